@@ -1,0 +1,1 @@
+"""The service and its clients: REST API, store, web page, Python client and command line."""

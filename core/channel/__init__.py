@@ -1,0 +1,1 @@
+"""Ion channels: records, mechanisms, their likelihood, predictions and simulation."""

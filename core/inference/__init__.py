@@ -1,0 +1,1 @@
+"""Optimisation, sampling and diagnostics for any target. Nothing here knows about channels."""
