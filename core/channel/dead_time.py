@@ -14,6 +14,8 @@ Spans = Sequence[Sequence[float]]
 
 #: However coarse a file's times are, a dwell that falls short of the dead time by more than this part of it is missed.
 MOST_NOISE = 0.05
+#: Seconds. A dwell this brief is missed even with no dead time.
+NO_TIME = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,14 @@ class Intervals:
     usable: Mask
     #: The dwells that were too brief to be seen.
     missed: Mask
+
+    @property
+    def open_times(self) -> Vector:
+        return self.durations[self.usable & self.is_open]
+
+    @property
+    def shut_times(self) -> Vector:
+        return self.durations[self.usable & ~self.is_open]
 
 
 def impose_dead_time(
@@ -57,16 +67,16 @@ def impose_dead_time(
     return Intervals(durations, is_open, starts, faults, ~np.logical_or.reduce(list(faults.values())), ~resolved)
 
 
-def longer(durations: Vector, limit: float) -> Mask:
-    """Which durations exceed `limit` by more than single-precision noise."""
-    return durations > limit * (1 + SINGLE_PRECISION)
+def longer(durations: Vector, limit: float | None) -> Mask:
+    """Which durations exceed `limit`, if there is one, by more than single-precision noise."""
+    return durations > (np.inf if limit is None else limit) * (1 + SINGLE_PRECISION)
 
 
 def _resolved(recording: Recording, tres: float) -> Mask:
     """The dwells that are seen. A stretch cuts its last dwell short, so that one may have been of any length."""
     noise = 0.0 if recording.noise is None else np.minimum(recording.noise, MOST_NOISE * tres)
     durations = recording.durations
-    resolved = (durations >= tres * (1 - SINGLE_PRECISION) - noise) & (durations > 0)
+    resolved = (durations >= tres * (1 - SINGLE_PRECISION) - noise) & (durations > NO_TIME)
     resolved[recording.lasts] |= ~recording.is_open[recording.lasts]
     return resolved
 
@@ -91,7 +101,7 @@ def _containing(heads: Indices, dwells: Indices) -> Mask:
 def _too_long(durations: Vector, max_open: float | None) -> Mask:
     if max_open is not None and not max_open > 0:
         raise InputError("max_open", f"{max_open:g} s is not a positive time")
-    return longer(durations, np.inf if max_open is None else max_open)
+    return longer(durations, max_open)
 
 
 def _overlapping(starts: Vector, durations: Vector, spans: Spans) -> Mask:

@@ -25,7 +25,7 @@ class Groups(NamedTuple):
 def cut_groups(intervals: Intervals, tcrit: float | None) -> Groups:
     """Runs of usable intervals from an opening to an opening, with no shutting longer than `tcrit`."""
     openings = intervals.usable & intervals.is_open
-    links = intervals.usable & ~intervals.is_open & ~longer(intervals.durations, np.inf if tcrit is None else tcrit)
+    links = intervals.usable & ~intervals.is_open & ~longer(intervals.durations, tcrit)
     links &= np.append(False, openings[:-1]) & np.append(openings[1:], False)
     members = openings | links
     begins = openings & ~np.append(False, links[:-1])
@@ -63,6 +63,7 @@ def make_record(
         n_apparent=len(intervals.durations),
         times=intervals.starts[members],
         cut=cut,
+        max_open=max_open,
     )
 
 
@@ -86,7 +87,7 @@ def _automatic_tcrit(intervals: Intervals, tres: float) -> float:
     from core.channel.critical_time import automatic_tcrit
     from core.channel.mixture import fit_mixture
 
-    return automatic_tcrit(fit_mixture(intervals.durations[intervals.usable & ~intervals.is_open], tres), tres)
+    return automatic_tcrit(fit_mixture(intervals.shut_times, tres), tres)
 
 
 def _why_empty(recording: Recording, intervals: Intervals, tres: float) -> str:

@@ -4,21 +4,23 @@ import numpy as np
 
 from core.types import Vector
 
-#: A sampling interval shorter than this part of the briefest duration is too fine to matter.
-FINEST_STEP = 0.03
+#: If the briefest duration is more samples than this, the sampling is too fine to matter.
+MOST_SAMPLES = 30
 
 
 def sampling_interval(durations: Vector) -> float | None:
     """The step of which the durations are multiples, if they were counted in samples."""
-    brief = np.sort(durations[:: len(durations) // 20_000 + 1])
-    gaps = np.diff(brief)
-    steps = gaps[gaps > FINEST_STEP * brief[0]][:5]
-    if len(steps) < 2:
-        return None
-    samples = brief[brief < brief[0] + 10 * steps.min()]
-    step = float(np.median(samples / np.maximum(np.round(samples / steps.min()), 1)))
-    on_grid = abs(samples / step - np.round(samples / step)) < 0.1
-    return step if len(samples) >= 20 and on_grid.mean() > 0.98 and samples[0] > step / 2 else None
+    briefest = durations.min()
+    brief = durations[durations < 10 * briefest][:10_000]
+    for count in range(1, MOST_SAMPLES + 1):
+        near = brief[brief < briefest * (1 + 8.5 / count)]
+        samples = np.round(near * count / briefest)
+        if len(near) < 20 or np.ptp(samples) == 0:
+            continue
+        step = float(np.median(near / samples))
+        if (abs(near / step - samples) < 0.1).mean() > 0.98:
+            return step
+    return None
 
 
 def log_edges(durations: Vector, per_decade: int = 10, start: float | None = None) -> Vector:

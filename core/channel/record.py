@@ -23,7 +23,8 @@ class Record:
     vectors. `n_raw` and `n_apparent` count the intervals before and after the dead time was imposed.
 
     Group `i` is `durations[offsets[i]:offsets[i + 1]]`. `times` holds the start of each interval in the recording,
-    if known, and `cut` the shut time at which the groups were cut, whichever vectors are used.
+    if known, and `cut` the shut time at which the groups were cut, whichever vectors are used. Openings longer
+    than `max_open` were left out.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Record:
         self.durations: Vector = np.concatenate([np.empty(0), *arrays])
         self.offsets: Indices = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
         self.times: Vector | None = None
+        self.max_open: float | None = None
         self.n_raw = n_raw
         self._n_apparent = n_apparent
 
@@ -61,10 +63,11 @@ class Record:
         *,
         times: Vector | None = None,
         cut: float | None = None,
+        max_open: float | None = None,
     ) -> "Record":
         """A record of groups that already lie end to end. The arrays are not copied."""
         record = cls(conc, (), tres, tcrit, n_raw, n_apparent)
-        record.durations, record.offsets, record.times = durations, offsets, times
+        record.durations, record.offsets, record.times, record.max_open = durations, offsets, times, max_open
         record.cut = tcrit if cut is None else cut
         return record
 

@@ -78,7 +78,7 @@ def _layout(sheet: Sheet, columns: str | Sequence[str] | None) -> Layout:
         return _roles(list(zip(sheet.filled, names, strict=True)))
     if (headings := header_of(sheet)) is None:
         raise NeedsOptions(
-            "",
+            "columns",
             f"the file does not say what its {len(sheet.filled)} columns hold. Give columns and time_unit "
             "(such as --columns level,duration --time-unit ms)",
         )
@@ -90,7 +90,9 @@ def _roles(headings: list[tuple[int, str]]) -> Layout:
     for at, heading in headings:
         role = role_of(heading)
         if role in layout:
-            raise NeedsOptions("", f"{layout[role][1]!r} and {heading!r} both name the {role}. Say which with columns")
+            raise NeedsOptions(
+                "columns", f"{layout[role][1]!r} and {heading!r} both name the {role}. Say which with columns"
+            )
         if role and role != "skip":
             layout[role] = at, heading
     if not (layout.keys() & {"level", "amplitude"} and ("duration" in layout or layout.keys() >= {"start", "end"})):

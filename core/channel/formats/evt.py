@@ -45,7 +45,7 @@ def _section(table: Table, name: str) -> int | None:
 
 
 def _windows(header: Table, separator: str | None) -> Matrix:
-    """The sweep, start and end of each analysed window, in order. A `Segments` row is a sweep, a count and the times."""
+    """The sweep, start and end of each analysed window, in order."""
     head = _section(header, "segments")
     segments = header[len(header) if head is None else head + 1 :].unindented()
     windows: list[tuple[float, float, float]] = []

@@ -21,6 +21,6 @@ def seconds_per_unit(stated: str | None, given: str | None, usual: str | None = 
     unit = stated or given or usual
     if unit is None:
         raise NeedsOptions(
-            "", "the file does not state the unit of its times. Give time_unit (--time-unit): s, ms or us"
+            "time_unit", "the file does not state the unit of its times. Give time_unit (--time-unit): s, ms or us"
         )
     return TIME_UNITS[unit]
