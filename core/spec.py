@@ -30,6 +30,7 @@ States = Annotated[tuple[Name, ...], Field(max_length=limits.MAX_STATES)]
 Span = Annotated[tuple[NonNegative, NonNegative], AfterValidator(_ascending)]
 Evaluations = Annotated[Whole, Field(ge=1, le=limits.MAX_EVALUATIONS)]
 Iterations = Annotated[Whole, Field(ge=1, le=limits.MAX_ITERATIONS)]
+Seed = Annotated[Whole, Field(ge=0, le=2**63 - 1)]
 
 
 class DataSpec(Section):
@@ -44,7 +45,7 @@ class DataSpec(Section):
     exclude: Annotated[tuple[Span, ...], Field(max_length=limits.MAX_EXCLUDED_SPANS)] = ()
     format: Name | None = None
     time_unit: Name | None = None
-    columns: Annotated[tuple[Name, ...], Field(max_length=100)] | None = None
+    columns: Annotated[tuple[Name, ...], Field(max_length=100)] | Annotated[str, Field(max_length=1000)] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -86,7 +87,7 @@ class EC50Spec(Section):
     rate: Name
     value: Positive
     ligand: Name | None = None
-    conc: dict[Name, NonNegative] = {}
+    conc: dict[Name, NonNegative] = Field(default_factory=dict)
 
 
 class MechanismSpec(Section):
@@ -102,10 +103,10 @@ class MechanismSpec(Section):
     mr_cycle: Annotated[Whole, Field(ge=0)] | None = None
     cycles: Annotated[tuple[States, ...], Field(max_length=limits.MAX_RATES)] = ()
     nfree: Annotated[Whole, Field(ge=0)] | None = None
-    rates: dict[Name, NonNegative] = {}
-    fixed: dict[Name, NonNegative] = {}
-    tied: dict[Name, TieSpec] = {}
-    limits: dict[Name, Span] = {}
+    rates: dict[Name, NonNegative] = Field(default_factory=dict)
+    fixed: dict[Name, NonNegative] = Field(default_factory=dict)
+    tied: dict[Name, TieSpec] = Field(default_factory=dict)
+    limits: dict[Name, Span] = Field(default_factory=dict)
     ec50: EC50Spec | None = None
 
     @property
@@ -156,9 +157,12 @@ class SearchSpec(Section):
     xatol: NonNegative = 1e-4
     fatol: NonNegative = 1e-4
     starts: Annotated[Whole, Field(ge=0, le=limits.MAX_STARTS)] = 24
+    seed: Seed = 0
     keep: Literal["guess", "best"] = "guess"
     intervals: Literal["profile"] | None = None
-    options: Annotated[dict[Name, StrictBool | Annotated[int, Field(strict=True)] | Number], Field(max_length=20)] = {}
+    options: Annotated[dict[Name, StrictBool | Annotated[int, Field(strict=True)] | Number], Field(max_length=20)] = (
+        Field(default_factory=dict)
+    )
 
 
 class LikelihoodSpec(Section):
@@ -193,14 +197,14 @@ class PriorSpec(Section):
 
 
 class McmcSpec(Section):
-    """The chains. `n_iterations`, `n_burnin` and `n_chains` are `n`, `burnin` and `chains` with the sampler's defaults."""
+    """The chains. The properties are `n`, `burnin` and `chains`, with the defaults of the sampler."""
 
     sampler: Literal["auto", "nuts", "adaptive", "mwg", "rwm", "mala", "smmala"] = "auto"
     start: Literal["fit", "guess"] = "fit"
     n: Iterations | None = None
     burnin: Annotated[Whole, Field(ge=0, le=limits.MAX_ITERATIONS)] | None = None
     chains: Annotated[Whole, Field(ge=1, le=limits.MAX_CHAINS)] | None = None
-    seed: Annotated[Whole, Field(ge=0, le=2**63 - 1)] = 1
+    seed: Seed = 1
     ess: Annotated[Whole, Field(ge=1, le=limits.MAX_ESS)] = 400
     max_seconds: Annotated[Positive, Field(le=limits.MAX_SECONDS)] = 3600.0
     pilot_n: Iterations = 3000
@@ -208,7 +212,7 @@ class McmcSpec(Section):
     mixture: Literal["sum", "choice"] = "sum"
     log_space: StrictBool | None = None
     prior: Literal["uniform", "loguniform"] = "uniform"
-    priors: dict[Name, PriorSpec] = {}
+    priors: dict[Name, PriorSpec] = Field(default_factory=dict)
 
     @property
     def n_iterations(self) -> int:

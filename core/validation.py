@@ -23,8 +23,8 @@ _EXPECTED = {
 }
 _REASONS = {
     "greater_than": "must be above {gt:g}",
-    "greater_than_equal": "must be at least {ge:,}",
-    "less_than_equal": "must be at most {le:,}",
+    "greater_than_equal": "must be at least {ge:,.0f}",
+    "less_than_equal": "must be at most {le:,.0f}",
     "finite_number": "must be finite",
     "string_too_short": "must be at least one character long",
     "string_too_long": "must be at most {max_length} characters long",

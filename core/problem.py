@@ -1,0 +1,101 @@
+"""A specification made ready to compute with: its mechanism built, and its records read and grouped."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.channel.formats import read_recording
+from core.channel.grouping import make_record
+from core.channel.mechanism import Concentration, Mechanism
+from core.channel.record import Record
+from core.channel.sources import Reader, build_mechanism, read_named
+from core.errors import InputError
+from core.notes import notes_on
+from core.spec import DataSpec, Spec
+from core.spec_files import load_spec, local_reader
+from core.types import Json
+from core.validation import suggestion
+
+__all__ = ["Problem", "build_problem", "load", "load_spec", "local_reader"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`records` follow `spec.data`."""
+
+    spec: Spec
+    mechanism: Mechanism
+    records: tuple[Record, ...]
+
+    @property
+    def notes(self) -> list[str]:
+        """What is allowed in the specification, but may not be what its author expects."""
+        return notes_on(self.spec, self.mechanism)
+
+    def describe(self) -> Json:
+        """What would be fitted, and the likelihood at the guess, or None where it cannot be computed."""
+        from core.channel.likelihood import Likelihood
+
+        likelihood = Likelihood(self.mechanism, self.records, nmax=self.spec.likelihood.nmax)
+        ln_likelihood = likelihood.value(self.mechanism.rates(self.mechanism.guess))
+        pairs = zip(self.spec.data, self.records, strict=True)
+        return {
+            "title": self.spec.title,
+            "records": [record.summary() | {"record": data.record, "vectors": data.vectors} for data, record in pairs],
+            "mechanism": self.mechanism.describe(),
+            "search": self.spec.search.method,
+            "sampler": self.spec.mcmc.sampler,
+            "ln_likelihood": ln_likelihood if math.isfinite(ln_likelihood) else None,
+            "log10_likelihood": ln_likelihood / math.log(10) if math.isfinite(ln_likelihood) else None,
+            "notes": self.notes,
+        }
+
+
+def load(path: str | os.PathLike[str]) -> Problem:
+    """The problem that the specification at `path` sets."""
+    return build_problem(load_spec(Path(path)), local_reader(Path(path)))
+
+
+def build_problem(spec: Spec, read: Reader) -> Problem:
+    """`read` gives the bytes of each file that `spec` names. Whatever is wrong with any of it is raised here."""
+    if not spec.data:
+        raise InputError("data", "is required: add a [[data]] section for each record")
+    mechanism = build_mechanism(spec.mechanism, read)
+    _check_priors(spec, mechanism)
+    for i, data in enumerate(spec.data):
+        _check_concentration(mechanism, data.conc, f"data[{i}]")
+    return Problem(spec, mechanism, tuple(_record(data, read, f"data[{i}]") for i, data in enumerate(spec.data)))
+
+
+def _check_priors(spec: Spec, mechanism: Mechanism) -> None:
+    for name in spec.mcmc.priors:
+        if name not in mechanism.free_names:
+            advice = "A constraint sets it." if name in mechanism.rate_names else suggestion(name, mechanism.free_names)
+            raise InputError(f"mcmc.priors.{name}", f"{name!r} is not a free rate. {advice}")
+
+
+def _check_concentration(mechanism: Mechanism, conc: Concentration, place: str) -> None:
+    """The states that the channel keeps returning to must be one class, with open and shut members."""
+    try:
+        live = mechanism.scale(conc) * mechanism.solution.factors > 0
+    except InputError as error:
+        raise InputError(f"{place}.{error.place}", error.reason) from None
+    recurrent = mechanism.scheme.reaches(live).all(axis=0)
+    if recurrent[: mechanism.n_open].any() and recurrent[mechanism.n_open :].any():
+        return
+    fate = f"ends in {mechanism.scheme.named(recurrent)}" if recurrent.any() else "has no single equilibrium"
+    cause = "A concentration of 0, or a rate fixed at 0, cuts a transition that it needs to go on opening and shutting."
+    raise InputError(f"{place}.conc", f"at {conc} M the channel {fate}. {cause}")
+
+
+def _record(data: DataSpec, read: Reader, place: str) -> Record:
+    content = read_named(read, data.record, f"{place}.record")
+    try:
+        recording = read_recording(content, data.record, **data.model_dump(include={"format", "time_unit", "columns"}))
+        keys = {"conc", "tres", "tcrit", "vectors", "max_open", "exclude"}
+        return make_record(recording, **data.model_dump(include=keys))
+    except InputError as error:
+        if error.place.split("[")[0] in DataSpec.model_fields:
+            raise InputError(f"{place}.{error.place}", error.reason) from None
+        raise InputError(f"{place}.record" if error.place else place, str(error)) from None
