@@ -24,7 +24,6 @@ def evaluate(spec: SpecPath, output: Output = None, server: Server = None, quiet
 def fit(
     spec: SpecPath,
     output: Output = None,
-    plots: Plots = None,
     processes: Processes = None,
     server: Server = None,
     quiet: Quiet = False,
@@ -32,7 +31,7 @@ def fit(
     """Find the maximum-likelihood rates, and their errors."""
     from app.cli.running import perform
 
-    perform("fit", spec, output=output, plots=plots, server=server, quiet=quiet, processes=processes)
+    perform("fit", spec, output=output, server=server, quiet=quiet, processes=processes)
 
 
 def sample(

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli import analyses
-from app.client.errors import ServiceError
+from app.cli import analyses, demo, jobs, record, server
+from app.errors import ServiceError
 from core.errors import InputError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with: openshut demo, then openshut template -o my-fit.toml",
 )
-for commands in (analyses,):
+for commands in (demo, record, analyses, jobs, server):
     commands.register(app)
 
 

@@ -1,13 +1,16 @@
-"""What can go wrong between a client and its server."""
+"""How a request can fail. Bad input is `core.InputError`, as it is without a server."""
+
+from app.errors import ServiceError
 
 
-class ServiceError(Exception):
-    """The server refused a request, could not be reached, or could not finish a job.
+class Refused(ServiceError):
+    """The server said no. `status` is the HTTP status, and `limit` names the limit that was passed, if one was."""
 
-    `status` is the HTTP status, or None where there was no answer. `limit` names the limit that was passed, if any.
-    """
-
-    def __init__(self, message: str, status: int | None = None, limit: str | None = None) -> None:
+    def __init__(self, message: str, status: int, limit: str | None = None) -> None:
         super().__init__(message)
         self.status = status
         self.limit = limit
+
+
+class Unreachable(ServiceError):
+    """The server, or something that it depends on, did not answer."""
