@@ -1,0 +1,146 @@
+"""Starting and stopping the service: API and sweeper, and for the embedded default its worker and its owner's token."""
+
+import fcntl
+import logging
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from threading import Event, Thread
+
+from app.errors import ServiceError
+from app.settings import Settings
+from app.store import Conflict, Store
+from worker.sweeper import sweeping
+
+log = logging.getLogger("openshut.service")
+
+OWNER = "owner"
+STOP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Service:
+    """`token` is the owner's, and is empty on a lab server, which has no owner."""
+
+    url: str
+    token: str
+
+
+@contextmanager
+def running_service(
+    settings: Settings, host: str = "127.0.0.1", port: int = 0, processes: int | None = None
+) -> Iterator[Service]:
+    """Serve until the block ends. Port 0 is any free one; `processes` is the size of the embedded worker's pool."""
+    with ExitStack() as stack:
+        if settings.embedded:
+            stack.enter_context(_sole_use(settings))
+        listener = stack.enter_context(_listen(host, port))
+        store = stack.enter_context(closing(Store(settings)))
+        store.migrate()
+        service = Service(_address(listener), _owner_token(store) if settings.embedded else "")
+        if settings.embedded:
+            store.scheduler.reclaim(everything=True)
+            stack.enter_context(_own_worker(settings, processes or min(os.cpu_count() or 1, 8)))
+            settings.url_file.write_text(service.url)
+            stack.callback(settings.url_file.unlink, missing_ok=True)
+        stack.enter_context(sweeping(store))
+        stack.enter_context(_api(settings, listener))
+        yield service
+
+
+@contextmanager
+def _sole_use(settings: Settings) -> Iterator[None]:
+    with settings.own_path("lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ServiceError(
+                f"Another openshut is serving {settings.folder}. Use that one, or set OPENSHUT_DATA_DIR."
+            ) from None
+        yield
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise ServiceError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
+    # Connections inherit this. asyncio sets it only on sockets of its own making, and without it replies wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _owner_token(store: Store) -> str:
+    """The token in the token file. A new one is put there on first start, and if the old one has been revoked."""
+    path = store.settings.token_file
+    if path.exists() and store.users.authenticate(secret := path.read_text().strip()):
+        return secret
+    with suppress(Conflict):
+        store.users.add(OWNER, admin=True)
+    _, secret = store.users.issue_token(store.users.named(OWNER), "token file")
+    path.unlink(missing_ok=True)
+    path.touch(mode=0o600, exist_ok=False)
+    path.write_text(secret + "\n")
+    return secret
+
+
+@contextmanager
+def _own_worker(settings: Settings, processes: int) -> Iterator[None]:
+    stop = Event()
+    keeper = Thread(target=_keep_worker, args=(settings, processes, stop))
+    keeper.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        keeper.join()
+
+
+def _keep_worker(settings: Settings, processes: int, stop: Event) -> None:
+    """Run a worker until `stop`, and start another if it dies. It has a session of its own, out of Ctrl-C's reach."""
+    command = [sys.executable, "-P", "-m", "worker", str(processes)]
+    environment = os.environ | settings.environment()
+    while not stop.is_set():
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+        with subprocess.Popen(command, env=environment, start_new_session=True, **pipes) as worker:  # type: ignore[call-overload]
+            while worker.poll() is None and not stop.wait(0.5):
+                pass
+            try:
+                worker.communicate(timeout=STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                worker.kill()
+        if not stop.wait(1):
+            log.error("worker died", extra={"status": worker.returncode})
+
+
+@contextmanager
+def _api(settings: Settings, listener: socket.socket) -> Iterator[None]:
+    import uvicorn
+
+    from app.api import create_app
+
+    # Event streams stay open for as long as their jobs run, so shutting down does not wait for them.
+    config = uvicorn.Config(create_app(settings), log_config=None, access_log=False, timeout_graceful_shutdown=2)
+    server = uvicorn.Server(config)
+    thread = Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        while not server.started:
+            if not thread.is_alive():
+                raise ServiceError("The API did not start. The log says why.")
+            time.sleep(0.01)
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()

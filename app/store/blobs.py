@@ -1,0 +1,128 @@
+"""Keeping blobs and the rows that name them in step, and counting them against their owner's quota.
+
+A key is noted as loose before its blob is written, and is struck off by the transaction that names it. So a crash at any
+point leaves at most a loose blob, and only loose blobs are ever removed. The storage is never listed and compared with
+the database: a server started on an empty or old database would then wipe it.
+"""
+
+import secrets
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app.settings import Settings
+from app.store.database import Database, Now
+from app.store.errors import Conflict, Damaged, Unavailable, enforce
+from app.store.objects import Blob, Objects
+from app.store.tables import loose_blobs, marker, users
+
+GRACE_SECONDS = 6 * 3600
+"""How long a blob that was replaced, or never named, is kept: readers and a backup in progress may still want it."""
+
+_MARKER_TEXT = b"openshut storage, layout 1\n"
+
+
+def _new_key() -> str:
+    name = secrets.token_hex(16)
+    return f"{name[:2]}/{name}"
+
+
+def loosen(connection: Connection, keys: Collection[str], grace: float) -> None:
+    """Have `keys` removed from the storage in `grace` seconds."""
+    if keys:
+        connection.execute(insert(loose_blobs).values(due=Now() + grace), [{"key": key} for key in keys])
+
+
+def stored_bytes(connection: Connection, owner: int) -> int:
+    return int(connection.execute(select(users.c.stored_bytes).where(users.c.number == owner)).scalar_one())
+
+
+def count_bytes(connection: Connection, owner: int, change: int) -> None:
+    connection.execute(update(users).where(users.c.number == owner).values(stored_bytes=users.c.stored_bytes + change))
+
+
+class StoredFiles(Mapping[str, bytes]):
+    """A job's files as they were at one moment. Each is fetched when it is read."""
+
+    def __init__(self, objects: Objects, blobs: dict[str, Blob]) -> None:
+        self._objects = objects
+        self.blobs = blobs
+
+    def __getitem__(self, name: str) -> bytes:
+        return self._objects.get(self.blobs[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.blobs
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.blobs)
+
+    def __len__(self) -> int:
+        return len(self.blobs)
+
+
+class Blobs:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self.objects = Objects(settings)
+
+    def write(self, contents: Mapping[str, bytes]) -> dict[str, Blob]:
+        """Store each of `contents` as a loose blob, for `adopt`."""
+        keys = {name: _new_key() for name in contents}
+        if keys:
+            with self._database.writing() as connection:
+                loosen(connection, keys.values(), GRACE_SECONDS)
+        try:
+            return {name: self.objects.put(key, contents[name]) for name, key in keys.items()}
+        except Unavailable:
+            self.remove(keys.values())
+            raise
+
+    def adopt(self, connection: Connection, owner: int, blobs: Collection[Blob], freed: int = 0) -> None:
+        """Make loose blobs the user's, in the transaction that names them and gives up `freed` bytes."""
+        if not blobs:
+            return
+        change = sum(blob.size for blob in blobs) - freed
+        self.require_room(connection, owner, change)
+        count_bytes(connection, owner, change)
+        fresh = loose_blobs.c.key.in_([blob.key for blob in blobs]) & (loose_blobs.c.due > Now() + GRACE_SECONDS / 2)
+        if connection.execute(delete(loose_blobs).where(fresh)).rowcount != len(blobs):
+            raise Unavailable("Storing took too long. Try again.")
+
+    def require_room(self, connection: Connection, owner: int, size: int) -> None:
+        wanted = stored_bytes(connection, owner) + size
+        enforce("max_storage_bytes", self._settings.max_storage_bytes, wanted, "bytes of one user's files")
+
+    def remove(self, keys: Collection[str]) -> None:
+        """Remove loose blobs now. Where that fails, the sweeper tries again."""
+        with suppress(Unavailable):
+            for key in keys:
+                self.objects.delete(key)
+            if keys:
+                with self._database.writing() as connection:
+                    connection.execute(delete(loose_blobs).where(loose_blobs.c.key.in_(keys)))
+
+    def sweep(self, at_most: int = 200) -> None:
+        with self._database.reading() as connection:
+            keys = connection.scalars(select(loose_blobs.c.key).where(loose_blobs.c.due <= Now()).limit(at_most)).all()
+        self.remove(keys)
+
+    def mark(self, connection: Connection) -> None:
+        """Tie the storage to the database, unless that has been done."""
+        if not connection.execute(select(marker)).first():
+            connection.execute(insert(marker).values(asdict(self.objects.put(_new_key(), _MARKER_TEXT))))
+
+    def verify(self) -> None:
+        """Refuse a storage other than the database's own, where files would be out of the other processes' reach."""
+        with self._database.reading() as connection:
+            blob = Blob.of(connection.execute(select(marker)).one())
+        try:
+            self.objects.get(blob)
+        except Damaged as error:
+            raise Conflict(
+                "The storage is not the one that this database has been used with: check OPENSHUT_STORAGE_URL, "
+                "or restore the files together with the database."
+            ) from error
