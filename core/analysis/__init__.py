@@ -18,8 +18,6 @@ KINDS = ("evaluate", "fit", "sample", "predict", "simulate", "compare", "sensiti
 NUMERICS_VERSION = 1
 """Raised whenever the same job would give other numbers, so that a stored result is not taken for a new one."""
 
-WORST_FIXED_LENGTH_RHAT = 1.1
-
 
 def check(job: "Job") -> None:
     """Raise `InputError` for whatever can be found wrong with a job before any work is done."""
@@ -45,10 +43,8 @@ def exit_status(kind: str, result: "Json") -> int:
         return 0 if result["fit"]["success"] else 2
     if kind != "sample":
         return 0
-    if result["sampler"] == "auto":
-        return 0 if result["converged"] else 2
-    rhats = [row[key] for row in result["summary"] for key in ("rhat", "rhat_rank")]
-    return 0 if all(rhat is not None and rhat <= WORST_FIXED_LENGTH_RHAT for rhat in rhats) else 2
+    passed = result["converged"] if result["sampler"] == "auto" else not result["verdict"]["failed"]
+    return 0 if passed else 2
 
 
 def _module(kind: str) -> ModuleType:
@@ -58,14 +54,9 @@ def _module(kind: str) -> ModuleType:
 
 
 def _check_options(job: "Job", module: ModuleType) -> None:
-    from pydantic import ValidationError
+    from core.validation import validated
 
-    if not hasattr(module, "Options"):
-        if job.options:
-            raise InputError(f"options.{next(iter(job.options))}", f"a job of kind {job.kind!r} takes no options.")
-        return
-    try:
-        module.Options.model_validate(job.options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(".".join(["options", *map(str, first["loc"])]), first["msg"]) from None
+    if hasattr(module, "Options"):
+        validated(module.Options, job.options, "options")
+    elif job.options:
+        raise InputError(f"options.{next(iter(job.options))}", f"a job of kind {job.kind!r} takes no options.")

@@ -33,7 +33,9 @@ def run_job(
     """
     analysis.check(job)
     with ExitStack() as cleanup:
-        runner = _Runner(job, dict(files or {}), processes or os.cpu_count() or 1, on_progress, cleanup)
+        runner = _Runner(
+            job, dict(files or {}), processes or os.cpu_count() or 1, on_progress, cleanup, PATIENCE_SECONDS
+        )
         stage: Stage | None = Stage((task,))
         while stage is not None:
             stage = runner.run_stage(stage)
@@ -47,7 +49,7 @@ class _Runner:
     processes: int
     on_progress: Callable[[Progress], None] | None
     cleanup: ExitStack
-    patience: float = PATIENCE_SECONDS
+    patience: float
     pool: Pool | None = None
 
     def run_stage(self, stage: Stage) -> Stage | None:
