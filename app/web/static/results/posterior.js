@@ -1,0 +1,47 @@
+/** A posterior's rates: the table, and each marginal with the Gaussian approximation over it. */
+
+import { count, fixed, number, unitSign } from "../lib/format.js";
+import { badge, figures, note, panel, table, words } from "../lib/widgets.js";
+import { figuresOf } from "./figures.js";
+
+export const NAME_AND_UNIT = [words("Name", (row) => row.name), words("Unit", (row) => unitSign(row.unit))];
+
+const SUMMARY = [
+  ...NAME_AND_UNIT,
+  figures("Mean", (row) => number(row.mean)),
+  figures("SD", (row) => number(row.sd, 3)),
+  figures("2.5%", (row) => number(row["q2.5"])),
+  figures("Median", (row) => number(row.median)),
+  figures("97.5%", (row) => number(row["q97.5"])),
+];
+
+const RATES = [
+  ...SUMMARY,
+  figures("MCSE", (rate) => number(rate.mcse, 2)),
+  figures("Bulk ESS", (rate) => count(rate.ess_bulk)),
+  figures("Tail ESS", (rate) => count(rate.ess_tail)),
+  figures("R-hat", (rate) => fixed(rate.rhat_rank, 3)),
+  words("Set by", (rate) => (rate.determined_by === "prior" ? badge("caution", "prior") : rate.determined_by)),
+];
+
+/** The rates that follow from the free ones, and the equilibrium constants, in the same `columns`. */
+export function consequences({ derived, equilibrium_constants: constants }, columns) {
+  const tables = [
+    ["Derived rates", derived],
+    ["Equilibrium constants", constants],
+  ];
+  return tables.map(([title, rows]) => rows?.length > 0 && panel(title, table(title, columns, rows)));
+}
+
+export function posteriorTab({ job, diagnostics }) {
+  const { rates, draws } = diagnostics;
+  return [
+    panel(
+      "Rates",
+      table("Rates", RATES, rates),
+      note(`From ${count(draws)} draws after burn-in. R-hat and the effective sample sizes are rank-normalised.`),
+    ),
+    figuresOf(job, ["marginals"]),
+    consequences(diagnostics, SUMMARY),
+  ];
+}
