@@ -5,9 +5,10 @@ from functools import cache
 from core.channel import mec
 from core.channel.from_scalcs import SAMPLES, stored_sample
 from core.channel.mechanism import Mechanism
-from core.channel.sources import Reader, build_mechanism
+from core.channel.sources import build_mechanism
 from core.errors import InputError
 from core.spec import parse_mechanism, section_json
+from core.spec_files import Reader
 from core.types import Json
 
 

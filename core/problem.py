@@ -9,11 +9,11 @@ from core.channel.formats import read_recording
 from core.channel.grouping import make_record
 from core.channel.mechanism import Concentration, Mechanism
 from core.channel.record import Record
-from core.channel.sources import Reader, build_mechanism, read_named
+from core.channel.sources import build_mechanism
 from core.errors import InputError
 from core.notes import notes_on
 from core.spec import DataSpec, Spec
-from core.spec_files import load_spec, local_reader
+from core.spec_files import Reader, load_spec, local_reader, read_named
 from core.types import Json
 from core.validation import suggestion
 

@@ -3,10 +3,11 @@
 Units are seconds, molar, s⁻¹ and M⁻¹s⁻¹. Only what needs neither records nor a mechanism is checked here.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StrictBool, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StrictBool, StringConstraints, field_validator, model_validator
 
 from core import limits
 from core.errors import InputError
@@ -113,6 +114,15 @@ class MechanismSpec(Section):
     def mr_names(self) -> tuple[str, ...]:
         """The rates that `mr` names."""
         return (self.mr,) if isinstance(self.mr, str) else self.mr if isinstance(self.mr, tuple) else ()
+
+    @field_validator("rates", "fixed", "tied", "limits", mode="before")
+    @classmethod
+    def _distinct(cls, table: Any) -> Any:
+        """Names lose the padding that they have in a `.mec` file, so two keys can name one rate."""
+        for name, count in Counter(str(key).strip() for key in table).items() if isinstance(table, Mapping) else ():
+            if count > 1:
+                raise InputError("", f"names {name[:80]!r} twice")
+        return table
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -257,6 +267,13 @@ class Spec(Section):
     search: SearchSpec = Field(default_factory=SearchSpec)
     likelihood: LikelihoodSpec = Field(default_factory=LikelihoodSpec)
     mcmc: McmcSpec = Field(default_factory=McmcSpec)
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _several(cls, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            raise InputError("", "must be a list of records: in TOML, start each with [[data]], in double brackets")
+        return data
 
     def to_json(self) -> Json:
         """Defaults are left out, except those that hjcfit's results always have. `parse_spec` gives back an equal."""

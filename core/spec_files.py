@@ -1,5 +1,6 @@
-"""A specification on disk, and the files that it names. A server uses none of this."""
+"""Reading a specification, and the files that it names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from core.limits import MAX_SPEC_BYTES
 from core.spec import Spec, read_spec
 
 HJCFIT_RECORDS = ("CH82", "CO", "CCO")
+
+Reader = Callable[[str], bytes]
+"""Gives the bytes of a named file: by path on disk, and by the id of an upload on a server."""
 
 
 @dataclass(frozen=True)
@@ -40,3 +44,13 @@ def local_reader(spec_path: Path) -> LocalReader:
 def load_spec(path: Path) -> Spec:
     with Path(path).open("rb") as file:
         return read_spec(file.read(MAX_SPEC_BYTES + 1))
+
+
+def read_named(read: Reader, name: str, place: str) -> bytes:
+    """A failure to read is put down to the key at `place`."""
+    try:
+        return read(name)
+    except InputError as error:
+        raise InputError(place, error.reason) from None
+    except OSError as error:
+        raise InputError(place, f"cannot read {name!r}: {error.strerror or error}") from None

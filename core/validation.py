@@ -56,7 +56,8 @@ class Section(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in table if isinstance(table, Mapping) else ():
             if key not in known:
-                raise InputError(str(key)[:80], f"unknown key. {suggestion(str(key), known)}")
+                shown = str(key)[:80].encode(errors="replace").decode()
+                raise InputError(shown, f"unknown key. {suggestion(shown, known)}")
         return table
 
 

@@ -34,7 +34,7 @@ class Equation:
 
 @dataclass(frozen=True)
 class Solution:
-    """rate[i] = factors[i] × Π independent[j] ** powers[i, j]. The rate that an EC50 sets is the last independent one."""
+    """rate[i] = factors[i] × Π independent[j] ** powers[i, j]. A rate set by an EC50 is the last of these."""
 
     independent: Indices
     powers: Matrix

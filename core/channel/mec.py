@@ -73,7 +73,7 @@ class _Cursor:
 
 
 def entries(data: bytes) -> dict[int, Entry]:
-    """By mechanism number. Of several sets of rates for one mechanism, the first counts."""
+    """By mechanism number. Of several sets of rates for one mechanism, the last counts, as in hjcfit."""
     if len(data) > MAX_MEC_BYTES:
         raise InputError(PLACE, f"a .mec file may have at most {MAX_MEC_BYTES:,} bytes")
     if len(data) < 16 or (header := struct.unpack_from("<2i", data))[0] not in VERSIONS:
@@ -84,7 +84,7 @@ def entries(data: bytes) -> dict[int, Entry]:
     for start in _Cursor(data, 16).take("i", header[1]):
         cursor = _Cursor(data, start - 1)
         entry = Entry._make((*_ENTRY.unpack(cursor.take("s", _ENTRY.size)[0]), cursor.at))
-        found.setdefault(entry.number, entry)
+        found[entry.number] = entry
     return found
 
 

@@ -89,7 +89,7 @@ class Mechanism:
         return [self.rate_names[i] for i in derived]
 
     def equilibrium_constants(self) -> list["EquilibriumConstant"]:
-        """One for each reversible step: a dissociation constant, M; opening over shutting; or first listed over last."""
+        """One for each two-way step: a dissociation constant, M; opening over shutting; or first listed over last."""
         pairs = [(i, j) for (a, b), i in self.scheme.edges.items() if i < (j := self.scheme.edges.get((b, a), -1))]
         ordered = [
             sorted(pair, key=lambda i: (self.ligands[i] is not None, self.target[i] >= self.n_open))

@@ -1,17 +1,13 @@
 """From a specification's `[mechanism]` section to a mechanism, whichever of the three sources it names."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from core.channel.from_scalcs import stored_sample
 from core.channel.mechanism import Mechanism
 from core.errors import InputError
 from core.spec import MechanismSpec
+from core.spec_files import Reader, read_named
 from core.validation import listed
-
-Reader = Callable[[str], bytes]
-"""Gives the bytes of a file that a specification names. Nothing else here touches a path."""
 
 
 def build_mechanism(section: MechanismSpec, read: Reader) -> Mechanism:
@@ -22,16 +18,6 @@ def build_mechanism(section: MechanismSpec, read: Reader) -> Mechanism:
         raise InputError("mechanism.nfree", f"is {section.nfree}, but {found}")
     _check_guess(mechanism)
     return mechanism
-
-
-def read_named(read: Reader, name: str, place: str) -> bytes:
-    """A failure to read is put down to the key at `place`."""
-    try:
-        return read(name)
-    except InputError as error:
-        raise InputError(place, error.reason) from None
-    except OSError as error:
-        raise InputError(place, f"cannot read {name!r}: {error.strerror or error}") from None
 
 
 def guesses_outside_limits(mechanism: Mechanism) -> list[tuple[int, str]]:
