@@ -1,6 +1,7 @@
 """`openshut jobs`: the jobs on a server."""
 
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from app.cli.options import Plots, Quiet, Server
+from app.cli.predict import simulated_files
 
 if TYPE_CHECKING:
     from app.client import Client
@@ -116,7 +118,9 @@ def fetch(
 
     client = _client(context, server)
     check_destinations(client.job(job)["kind"], output, plots)
-    deliver(follow(client, job, quiet), output, plots)
+    outcome, prefix = follow(client, job, quiet), str(output).removesuffix(".json")
+    has_records = output and outcome.kind == "simulate" and not outcome.result["refits"]
+    deliver(outcome, output, plots, partial(simulated_files, prefix=prefix, source=None) if has_records else None)
 
 
 @jobs.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import analyses, demo, jobs, record, server
+from app.cli import analyses, demo, jobs, predict, record, server, specs
 from app.errors import ServiceError
 from core.errors import InputError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with: openshut demo, then openshut template -o my-fit.toml",
 )
-for commands in (demo, record, analyses, jobs, server):
+for commands in (demo, specs, record, analyses, predict, jobs, server):
     commands.register(app)
 
 
@@ -46,8 +46,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         return _fail(f"{error.format_message()}\nSee: {context.command_path if context else 'openshut'} --help")
-    except (InputError, ServiceError, OSError) as error:
+    except (InputError, ServiceError) as error:
         return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except typer.Abort:
         return _fail("stopped")
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from app.cli.terminal import duration, say, table
+from app.cli.study_reports import STUDY_REPORTS
+from app.cli.terminal import duration, notes, say, table
 from core.types import Json
 
 _POSTERIOR = {"mean": "mean", "SD": "sd", "2.5%": "q2.5", "median": "median", "97.5%": "q97.5"}
@@ -20,7 +21,7 @@ def show_fit(result: Json) -> None:
     fit = result["fit"]
     if not fit["success"]:
         say(f"The fit did not converge: {fit['message']}", "bold red")
-    _notes(result["notes"])
+    notes(result["notes"])
     _maxima(result)
     _estimates(result)
     for key, title in (("derived", "Rates set by constraints"), ("equilibrium_constants", "Equilibrium constants")):
@@ -32,7 +33,7 @@ def show_fit(result: Json) -> None:
 def show_sample(result: Json) -> None:
     verdict = result["verdict"]
     say(verdict["headline"], "bold green" if verdict["converged"] and not verdict["local"] else "bold yellow")
-    _notes(verdict["reasons"])
+    notes(verdict["reasons"])
     for advice in verdict["advice"]:
         say(f"Next: {advice}")
     _maxima(result)
@@ -41,12 +42,17 @@ def show_sample(result: Json) -> None:
     _rows(result["derived"], _POSTERIOR, "Rates set by constraints")
     _rows(result["equilibrium_constants"], _POSTERIOR, "Equilibrium constants")
     say()
-    _notes([note for note in result["notes"] if note not in (verdict["headline"], *verdict["reasons"])])
+    notes([note for note in result["notes"] if note not in (verdict["headline"], *verdict["reasons"])])
     kept = sum(chain["n"] - chain["burnin"] for chain in result["chains"])
     say(f"{kept} draws kept from {len(result['chains'])} chains, in {duration(result['seconds'])}")
 
 
-REPORTS: dict[str, Callable[[Json], None]] = {"evaluate": show_evaluation, "fit": show_fit, "sample": show_sample}
+REPORTS: dict[str, Callable[[Json], None]] = {
+    "evaluate": show_evaluation,
+    "fit": show_fit,
+    "sample": show_sample,
+    **STUDY_REPORTS,
+}
 
 
 def _fixed(value: float | None, places: int = 3) -> str:
@@ -56,11 +62,6 @@ def _fixed(value: float | None, places: int = 3) -> str:
 def _rounded(row: Json) -> Json:
     counts = {key: round(row[key]) for key in ("ess_bulk", "ess_tail") if row[key] is not None}
     return row | counts | {"rhat_rank": _fixed(row["rhat_rank"])}
-
-
-def _notes(notes: list[str]) -> None:
-    for note in notes:
-        say(f"- {note}")
 
 
 def _rows(rows: list[Json], columns: dict[str, str], title: str) -> None:

@@ -24,7 +24,6 @@ from core.types import Json
 if TYPE_CHECKING:
     from app.client import Client
 
-Show = Callable[[Json], None]
 Extra = Callable[[Outcome], Mapping[Path, bytes]]
 
 
@@ -58,7 +57,6 @@ def perform(
     server: str | None = None,
     quiet: bool = False,
     processes: int | None = None,
-    show: Show | None = None,
     extra: Extra | None = None,
 ) -> NoReturn:
     """Run a job, write and show its result, and exit with its status.
@@ -76,7 +74,7 @@ def perform(
             outcome = _here(order, processes, quiet)
         if spec and output:
             outcome.result["provenance"]["spec_file"] = os.path.relpath(spec, saving.result_path(kind, output).parent)
-        deliver(outcome, output, plots, show, extra)
+        deliver(outcome, output, plots, extra)
 
 
 def check_destinations(kind: str, output: Path | None, plots: Path | None, inputs: Sequence[Path] = ()) -> None:
@@ -100,16 +98,13 @@ def follow(client: "Client", job: str, quiet: bool) -> Outcome:
         raise
 
 
-def deliver(
-    outcome: Outcome, output: Path | None, plots: Path | None, show: Show | None = None, extra: Extra | None = None
-) -> NoReturn:
+def deliver(outcome: Outcome, output: Path | None, plots: Path | None, extra: Extra | None = None) -> NoReturn:
     """Files are written first, so that neither a closed pipe nor a figure can cost the result."""
     files = {**(saving.result_files(outcome, output) if output else {}), **(extra(outcome) if extra else {})}
     try:
         saving.write(files)
     finally:
-        if report := show or REPORTS.get(outcome.kind):
-            report(outcome.result)
+        REPORTS[outcome.kind](outcome.result)
     for path in files:
         say(f"Wrote {path}")
     if plots:

@@ -1,4 +1,4 @@
-"""Writing a result to disk without ever losing it: paths are checked before the work, and a late failure is survived."""
+"""Writing a result without losing it: paths are checked before the work, and a late failure is survived."""
 
 import json
 import os

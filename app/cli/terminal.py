@@ -25,6 +25,11 @@ def warn(text: str) -> None:
     Console(stderr=True).print(plain(text), soft_wrap=True)
 
 
+def notes(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        say(f"- {sentence}")
+
+
 def number(value: object) -> str:
     """A float to four figures, with a dash for one that is missing; anything else as it is."""
     if isinstance(value, float):

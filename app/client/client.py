@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -33,7 +34,7 @@ class Client:
         self.connection.close()
 
     def upload_record(self, data: bytes, name: str, **reading: str | list[str]) -> str:
-        """Store a record and return its id. `reading` is `format`, `time_unit` or `columns`, where the file needs it."""
+        """Store a record and return its id. `reading` is `format`, `time_unit` or `columns`, if needed."""
         query = {key: value if isinstance(value, str) else ",".join(value) for key, value in reading.items()}
         return self._upload("/records", data, name, query)
 
@@ -61,6 +62,14 @@ class Client:
         """Start a job. The same job again gives the one that exists. Without `spec`, the first input's is taken."""
         body = {"kind": kind, "spec": spec, "options": options or {}, "inputs": list(inputs)}
         return self._json("POST", "/jobs", json=body)
+
+    def validate(self, spec: Json) -> Json:
+        """What `openshut check` prints, for a specification whose files are uploaded."""
+        return self._json("POST", "/jobs/validate", json={"spec": spec})
+
+    def describe_mechanism(self, section: Json) -> Json:
+        """A `[mechanism]` section written out in full, as `mechanism`, with its `description`."""
+        return self._json("POST", "/mechanisms/describe", json={"mechanism": section})
 
     def job(self, job: str) -> Json:
         return self._json("GET", _path(job))
@@ -127,7 +136,10 @@ class Client:
         return upload
 
     def _json(self, method: str, path: str, **arguments: Any) -> Json:
-        answer: Json = self.connection.request(method, path, **arguments).json()
+        try:
+            answer: Json = self.connection.request(method, path, **arguments).json()
+        except (JSONDecodeError, UnicodeDecodeError):
+            raise ServiceError(f"{self.connection.url} is not an openshut server: its answer is not JSON") from None
         return answer
 
 
