@@ -18,7 +18,7 @@ def _estimates(row: Json, estimates: Vector) -> Json:
     is_log = estimates.max() > 10 * estimates.min() > 0
     counts, edges = np.histogram(np.log(estimates) if is_log else estimates, "sturges")
     return panel(
-        f"{row['name']}: coverage {row['coverage']:.0%}",
+        row["name"] + ("" if row["coverage"] is None else f": coverage {row['coverage']:.0%}"),
         axis(f"Estimate ({row['unit']})", "log" if is_log else "linear"),
         axis("Experiments", min=0),
         layer("bars", "Estimates", DATA, edges=np.exp(edges) if is_log else edges, y=counts),

@@ -1,0 +1,140 @@
+"""The `sensitivity` job: refits with other dead times and critical times, and with each record left out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field, StrictBool
+
+from core.analysis import earlier
+from core.analysis.documents import numbers
+from core.analysis.parts import Arrays, Part, complete, runner
+from core.analysis.steps import Job
+from core.errors import InputError
+from core.problem import build_problem, load_spec, local_reader
+from core.spec import parse_spec, section_json
+from core.types import Json, Matrix, Vector
+from core.validation import Number, Section, validated
+
+Factors = Annotated[tuple[Annotated[Number, Field(ge=0.01, le=100)], ...], Field(max_length=50)]
+
+
+class Options(Section):
+    """`tres` and `tcrit` multiply each record's own. A dead time can safely only be raised."""
+
+    tres: Factors = (1.2, 1.5, 2.0)
+    tcrit: Factors = (0.5, 0.75, 1.5, 2.0)
+    leave_out: StrictBool = True
+
+
+class Variant(NamedTuple):
+    label: str
+    change: str
+    value: float
+    data: list[Json]
+
+
+def sensitivity(spec: str | Path, **options: Any) -> Json:
+    """Fit a specification from its guess, refit each variant of it, and say which rates move. `options` are the job's."""
+    job = Job("sensitivity", load_spec(spec), local_reader(spec), options)
+    check(job)
+    return complete(Sensitivity(job, _prepare(job)))
+
+
+def _variants(job: Job, options: Options) -> Iterator[Variant]:
+    """A critical time that was chosen automatically stays as it was chosen."""
+    data = [
+        section_json(entry) | {"tcrit": record.cut}
+        for entry, record in zip(job.spec.data, job.problem.records, strict=True)
+    ]
+    for key, factors in (("tres", options.tres), ("tcrit", options.tcrit)):
+        for factor in factors if any(entry[key] for entry in data) else ():
+            scaled = [entry | {key: entry[key] and entry[key] * factor} for entry in data]
+            yield Variant(f"{key} × {factor:g}", key, factor, scaled)
+    for r in range(len(data)) if options.leave_out and len(data) > 1 else ():
+        yield Variant(f"without record {r + 1}", "leave_out", r + 1, data[:r] + data[r + 1 :])
+
+
+@dataclass
+class Sensitivity:
+    job: Job
+    first: Arrays
+
+    def __post_init__(self) -> None:
+        self.options = validated(Options, self.job.options, "options")
+        self.variants = list(_variants(self.job, self.options))
+        self.names = self.job.problem.mechanism.free_names
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """A refit is one indivisible step, so it is all done in the summary."""
+        return [Part(each.label, 0, lambda _: None, partial(self._refit, each)) for each in self.variants]
+
+    def _refit(self, variant: Variant, _: Matrix) -> Json:
+        from core.fitter import quick_fit
+        from core.posterior import posterior_of
+
+        try:
+            problem = build_problem(parse_spec(self.job.spec.to_json() | {"data": variant.data}), self.job.read)
+            fit = quick_fit(posterior_of(problem), self.first["values"])
+        except (InputError, ArithmeticError) as error:
+            return {"error": str(error)}
+        return {
+            "error": None if fit.success else "the fit did not converge",
+            "intervals": sum(record.n_intervals for record in problem.records),
+            "free_values": fit.free_values,
+            "standard_errors": fit.standard_errors,
+        }
+
+    def _row(self, variant: Variant, fit: Json) -> Json:
+        row = {"label": variant.label, "change": variant.change, "value": variant.value}
+        if fit["error"]:
+            blank = dict.fromkeys(("intervals", "free_values", "standard_errors", "shifts"))
+            return row | blank | {"error": fit["error"], "moved": [], "undetermined": []}
+        shifts = (numbers(fit["free_values"]) - self.first["values"]) / self.first["errors"]
+        lost = np.isnan(numbers(fit["standard_errors"]))
+        return row | fit | {"shifts": shifts, "moved": self._named(abs(shifts) > 1), "undetermined": self._named(lost)}
+
+    def _named(self, chosen: Vector) -> list[str]:
+        return [name for name, flag in zip(self.names, chosen, strict=True) if flag]
+
+    def result(self, summaries: list[Json]) -> Json:
+        rows, mechanism = list(map(self._row, self.variants, summaries)), self.job.problem.mechanism
+        notes = [f"No result for {row['label']}: {row['error']}" for row in rows if row["error"]]
+        if unknown := self._named(np.isnan(self.first["errors"])):
+            notes.append(f"The first fit gives no error to measure a move by for: {', '.join(unknown)}.")
+        return {
+            "notes": [*map(str, self.first["cautions"]), *notes],
+            "free_names": self.names,
+            "units": [mechanism.units[i] for i in mechanism.free],
+            "free_values": self.first["values"],
+            "standard_errors": self.first["errors"],
+            "moved": [name for name in self.names if any(name in row["moved"] for row in rows)],
+            "variants": rows,
+            "options": self.options.model_dump(),
+        }
+
+
+def check(job: Job) -> None:
+    earlier.source_of(job, {})
+    if not any(_variants(job, validated(Options, job.options, "options"))):
+        raise InputError("options", "there is nothing to vary. Give factors for tres or tcrit.")
+
+
+def _prepare(job: Job) -> Arrays:
+    from core.fitter import quick_fit
+    from core.posterior import posterior_of
+
+    source = earlier.source_of(job, {})
+    fit = quick_fit(posterior_of(job.problem), source.estimate() if source else None)
+    if not fit.success:
+        raise InputError(
+            "mechanism.rates", "the first fit did not converge. Start from a finished fit, or a better guess."
+        )
+    return {"values": fit.free_values, "errors": fit.standard_errors, "cautions": source.cautions() if source else []}
+
+
+run = runner(_prepare, Sensitivity)

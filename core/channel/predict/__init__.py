@@ -1,0 +1,1 @@
+"""What a mechanism predicts of a record, beside what the record holds."""
