@@ -7,6 +7,19 @@ from core.channel.sources import guesses_outside_limits
 from core.spec import Spec, section_json
 from core.validation import listed
 
+_SEARCH_KEYS = {
+    **dict.fromkeys(("restarts", "maxiter", "xatol", "fatol"), ("scipy",)),
+    **dict.fromkeys(("log_params", "options"), ("simplex", "scipy")),
+    **dict.fromkeys(("starts", "keep"), ("auto",)),
+}
+_SAMPLER_KEYS = {
+    **dict.fromkeys(("n", "burnin"), ("nuts", "adaptive", "mwg", "rwm", "mala", "smmala")),
+    **dict.fromkeys(("covariance", "mixture"), ("adaptive",)),
+    "log_space": ("adaptive", "mwg"),
+    "max_seconds": ("auto",),
+}
+"""The searches, and the samplers, that read each key which not all of them read."""
+
 
 def notes_on(spec: Spec, mechanism: Mechanism) -> list[str]:
     return [*_on_rates(spec, mechanism), *_on_concentrations(spec), *_on_settings(spec)]
@@ -35,5 +48,9 @@ def _on_concentrations(spec: Spec) -> Iterator[str]:
 def _on_settings(spec: Spec) -> Iterator[str]:
     if unused := [f"likelihood.{key}" for key in section_json(spec.likelihood) if key != "nmax"]:
         yield f"No effect: {listed(unused)}. Roots are always found to full precision."
+    for section, choice, used_by in (("search", "method", _SEARCH_KEYS), ("mcmc", "sampler", _SAMPLER_KEYS)):
+        chosen, given = getattr(getattr(spec, section), choice), section_json(getattr(spec, section))
+        if unused := [f"{section}.{key}" for key in given if chosen not in used_by.get(key, (chosen,))]:
+            yield f'No effect with {choice} = "{chosen}": {listed(unused)}.'
     if spec.mechanism.mr_cycle is not None and not isinstance(spec.mechanism.mr, str):
         yield "No effect: mechanism.mr_cycle, which goes with an `mr` that is one name."

@@ -2,13 +2,17 @@
 
 import math
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from core.channel.formats import read_recording
 from core.channel.grouping import make_record
 from core.channel.mechanism import Concentration, Mechanism
 from core.channel.record import Record
+from core.channel.recording import MAX_INTERVALS
 from core.channel.sources import build_mechanism
 from core.errors import InputError
 from core.notes import notes_on
@@ -65,7 +69,7 @@ def build_problem(spec: Spec, read: Reader) -> Problem:
     _check_priors(spec, mechanism)
     for i, data in enumerate(spec.data):
         _check_concentration(mechanism, data.conc, f"data[{i}]")
-    return Problem(spec, mechanism, tuple(_record(data, read, f"data[{i}]") for i, data in enumerate(spec.data)))
+    return Problem(spec, mechanism, tuple(_records(spec, read)))
 
 
 def _check_priors(spec: Spec, mechanism: Mechanism) -> None:
@@ -81,12 +85,21 @@ def _check_concentration(mechanism: Mechanism, conc: Concentration, place: str) 
         live = mechanism.scale(conc) * mechanism.solution.factors > 0
     except InputError as error:
         raise InputError(f"{place}.{error.place}", error.reason) from None
-    recurrent = mechanism.scheme.reaches(live).all(axis=0)
+    recurrent = np.asarray(mechanism.scheme.reaches(live).all(axis=0))
     if recurrent[: mechanism.n_open].any() and recurrent[mechanism.n_open :].any():
         return
     fate = f"ends in {mechanism.scheme.named(recurrent)}" if recurrent.any() else "has no single equilibrium"
     cause = "A concentration of 0, or a rate fixed at 0, cuts a transition that it needs to go on opening and shutting."
     raise InputError(f"{place}.conc", f"at {conc} M the channel {fate}. {cause}")
+
+
+def _records(spec: Spec, read: Reader) -> Iterator[Record]:
+    total = 0
+    for i, data in enumerate(spec.data):
+        record = _record(data, read, f"data[{i}]")
+        if (total := total + (record.n_raw or 0)) > MAX_INTERVALS:
+            raise InputError(f"data[{i}]", f"brings the records to {total:,} intervals; the limit is {MAX_INTERVALS:,}")
+        yield record
 
 
 def _record(data: DataSpec, read: Reader, place: str) -> Record:

@@ -5,7 +5,7 @@ Units are seconds, molar, s⁻¹ and M⁻¹s⁻¹. Only what needs neither recor
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, StrictBool, StringConstraints, field_validator, model_validator
 
@@ -31,6 +31,8 @@ States = Annotated[tuple[Name, ...], Field(max_length=limits.MAX_STATES)]
 Span = Annotated[tuple[NonNegative, NonNegative], AfterValidator(_ascending)]
 Evaluations = Annotated[Whole, Field(ge=1, le=limits.MAX_EVALUATIONS)]
 Iterations = Annotated[Whole, Field(ge=1, le=limits.MAX_ITERATIONS)]
+Value = TypeVar("Value")
+ByRate = Annotated[dict[Name, Value], Field(max_length=limits.MAX_RATES)]
 Seed = Annotated[Whole, Field(ge=0, le=2**63 - 1)]
 
 
@@ -104,10 +106,10 @@ class MechanismSpec(Section):
     mr_cycle: Annotated[Whole, Field(ge=0)] | None = None
     cycles: Annotated[tuple[States, ...], Field(max_length=limits.MAX_RATES)] = ()
     nfree: Annotated[Whole, Field(ge=0)] | None = None
-    rates: dict[Name, NonNegative] = Field(default_factory=dict)
-    fixed: dict[Name, NonNegative] = Field(default_factory=dict)
-    tied: dict[Name, TieSpec] = Field(default_factory=dict)
-    limits: dict[Name, Span] = Field(default_factory=dict)
+    rates: ByRate[NonNegative] = Field(default_factory=dict)
+    fixed: ByRate[NonNegative] = Field(default_factory=dict)
+    tied: ByRate[TieSpec] = Field(default_factory=dict)
+    limits: ByRate[Span] = Field(default_factory=dict)
     ec50: EC50Spec | None = None
 
     @property
@@ -222,7 +224,7 @@ class McmcSpec(Section):
     mixture: Literal["sum", "choice"] = "sum"
     log_space: StrictBool | None = None
     prior: Literal["uniform", "loguniform"] = "uniform"
-    priors: dict[Name, PriorSpec] = Field(default_factory=dict)
+    priors: ByRate[PriorSpec] = Field(default_factory=dict)
 
     @property
     def n_iterations(self) -> int:

@@ -30,9 +30,10 @@ BLOCKED = {
     "open": ["AR*"],
     "transitions": BINDING["transitions"] + transitions(("kb", "AR*", "B", 2e7, "QX"), ("ku", "B", "AR*", 4000)),
 }
+_TRIANGLE = ("ab", "ba", "bc", "cb", "ca", "ac")
 TRIANGLE = {
     "open": ["a"],
-    "transitions": transitions(*((a + b, a, b, 10.0 * i + 10) for i, (a, b) in enumerate(["ab", "ba", "bc", "cb", "ca", "ac"]))),
+    "transitions": transitions(*((a + b, a, b, 10.0 * i + 10) for i, (a, b) in enumerate(_TRIANGLE))),
 }
 
 
@@ -51,7 +52,7 @@ def occupancies(q):
 
 
 def mec_entry(section, number=1, title="test", ties=(), voltage=(), n_named=None, state_names=None, fast=0):
-    """One entry of a version 200 file, field by field as the DCPROGS programs write it. Ties are (rate, base, factor)."""
+    """An entry of a version 200 file, as the DCPROGS programs write it. Ties are (rate, base, factor)."""
     rates = {each["name"]: each for each in section["transitions"]}
     states = list(dict.fromkeys(section["open"] + [each["from"] for each in rates.values()]))
     bound = [name for name, each in rates.items() if each.get("ligand")]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from core.channel.stored import Stored, distinct_names
 from core.errors import InputError
-from core.limits import MAX_MEC_BYTES, MAX_MEC_ENTRIES, MAX_RATES, MAX_STATES
+from core.limits import MAX_MEC_BYTES, MAX_MEC_ENTRIES, MAX_MEC_RATES, MAX_STATES
 from core.spec import parse_mechanism
 from core.types import Json
 from core.validation import listed
@@ -154,7 +154,7 @@ def _check_counts(entry: Entry) -> None:
     counts = {
         "states": (entry.n_states, MAX_STATES),
         "open states": (entry.n_open, entry.n_states),
-        "rates": (entry.n_rates, MAX_RATES),
+        "rates": (entry.n_rates, MAX_MEC_RATES),
         "named rates": (entry.n_named, entry.n_rates),
         "association rates": (entry.n_binding, entry.n_rates),
         "ligands": (entry.n_ligands, MAX_STATES),

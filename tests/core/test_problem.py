@@ -90,10 +90,10 @@ def test_a_blocker_that_is_absent_leaves_the_likelihood_of_the_plain_mechanism()
         ({"data": [DATA | {"record": "."}]}, "data[0].record", "no file"),
         ({"data": [DATA | {"record": "x" * 900}]}, "data[0].record", "cannot read"),
         ({"data": [DATA | {"record": "make_records.py"}]}, "data[0].record", "make_records.py"),
-        ({"data": [DATA | {"format": "abf"}]}, "data[0].format", "abf"),
+        ({"data": [DATA | {"format": "abf"}]}, "data[0].record", "abf"),
         ({"data": [DATA | {"conc": 0}]}, "data[0].conc", "ends in R"),
         ({"data": [DATA | {"conc": {"Gly": 1e-6}}]}, "data[0].conc.Gly", "no ligand"),
-        ({"data": [DATA | {"tres": 25}]}, "data[0]", "group"),
+        ({"data": [DATA | {"tres": 25}]}, "data[0]", "tres (25 s)"),
         ({"mechanism": BLOCKED}, "data[0].conc", "several ligands"),
         ({"mechanism": {"mec_file": "absent.mec"}}, "mechanism.mec_file", "no file"),
         ({"mcmc": {"priors": {"betta": "loguniform"}}}, "mcmc.priors.betta", "Did you mean 'beta'"),
@@ -115,11 +115,19 @@ def test_errors_name_the_key(keys, place, words):
         ({"mechanism": {"sample": "CH82", "limits": {"2k*(-2)": [1, 100]}}}, "outside their limits: 2k*(-2)"),
         ({"data": [DATA | {"conc": 3}]}, "3e-6"),
         ({"likelihood": {"nmax": 2, "xtol": 1e-12}}, "likelihood.xtol"),
+        ({"search": {"restarts": 2}}, "search.restarts"),
+        ({"mcmc": {"sampler": "nuts", "n": 100, "mixture": "choice"}}, '"nuts": mcmc.mixture.'),
     ],
 )
 def test_what_may_surprise_is_noted(keys, words):
     (note,) = problem_of(**keys).notes
     assert words in note
+
+
+def test_intervals_are_limited_over_all_the_records_together(monkeypatch):
+    monkeypatch.setattr("core.problem.MAX_INTERVALS", 10_000)
+    with pytest.raises(InputError, match=r"data\[2\]: .*12,003 intervals"):
+        problem_of([DATA] * 4)
 
 
 def test_the_example_is_what_its_script_makes(tmp_path):

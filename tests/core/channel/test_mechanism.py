@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ def constrained(seed):
     known = values(Mechanism(section))
     names = [str(name) for name in rng.permutation(list(known))]
     section["fixed"] = {name: known[name] for name in names[:2]}
-    section["tied"] = {a: {"to": b, "times": known[a] / known[b]} for a, b in zip(names[2:5], names[3:6], strict=True)}
+    section["tied"] = {a: {"to": b, "times": known[a] / known[b]} for a, b in pairwise(names[2:6])}
     return section, rng
 
 
