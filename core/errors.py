@@ -11,3 +11,7 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.reason}" if self.place else self.reason
+
+
+class NeedsOptions(InputError):
+    """A file may well be a record, but it does not state its time unit or the order of its columns."""

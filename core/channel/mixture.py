@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.channel.histogram import log_edges
+from core.channel.record import SINGLE_PRECISION
 from core.types import Json, Matrix, Vector
 
 #: Bins this narrow lose under 0.1% of the information, and make a fit's cost independent of the record's length.
@@ -71,7 +72,8 @@ class _Bins:
     """The likelihood of counts in logarithmic bins (Sigworth & Sine 1987). It holds for sampled durations too."""
 
     def __init__(self, durations: Vector, tres: float, longest: float) -> None:
-        edges = log_edges(durations, BINS_PER_DECADE, start=tres)
+        limit = max(longest, durations.max()) * (1 + SINGLE_PRECISION)
+        edges = np.unique(np.minimum(log_edges(durations, BINS_PER_DECADE, start=tres), limit))
         counts = np.histogram(durations, edges)[0]
         self.low, self.high, self.count = float(edges[0]), max(longest, float(edges[-1])), len(durations)
         self.fractions = counts[counts > 0] / self.count

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.channel.equilibrium import stationary
 from core.channel.recording import MAX_INTERVALS, Recording
 from core.compiled import kernel
 from core.errors import InputError
@@ -42,8 +43,8 @@ def simulate(q: Matrix, n_open: int, n_intervals: int, seed: Seed) -> Recording:
     """Alternating open and shut times (s), from an opening at equilibrium. `q` has its open states first."""
     q = np.asarray(q, dtype=np.float64)
     _check(q, n_open, n_intervals)
-    moves, draws = _cheapest_moves(q, n_open)
     entries = _entries(q, n_open)
+    moves, draws = _cheapest_moves(q, n_open)
     if not (entries @ draws) * n_intervals < MOST_DRAWS:
         raise InputError("", f"these rates make {entries @ draws:.2g} transitions to an interval: too many to simulate")
     generator = np.random.default_rng(seed)
@@ -63,28 +64,25 @@ def _check(q: Matrix, n_open: int, n_intervals: int) -> None:
     jumps = q - np.diag(np.diag(q))
     if not (np.isfinite(q).all() and (jumps >= 0).all() and np.allclose(jumps.sum(axis=1), -np.diag(q), atol=0)):
         raise InputError("q", "its rates must be finite and not negative, and each of its rows must add up to zero")
-    reaches = np.linalg.matrix_power(q != 0, len(q))
-    if not (reaches[:, :n_open].any(axis=1) & reaches[:, n_open:].any(axis=1)).all():
-        raise InputError(
-            "", "at these rates and this concentration, the channel ends up never opening or never shutting"
-        )
 
 
 def _entries(q: Matrix, n_open: int) -> Vector:
     """The proportion of sojourns that start in each state, at equilibrium."""
-    occupancies = np.abs(np.linalg.svd(q.T)[2][-1])
     is_open = np.arange(len(q)) < n_open
-    flux = occupancies @ (q * (is_open[:, None] != is_open))
+    lasting = np.linalg.matrix_power((q != 0) | np.eye(len(q), dtype=bool), len(q)).all(axis=0)
+    if not (lasting[is_open].any() and lasting[~is_open].any()):
+        raise InputError(
+            "", "at these rates and this concentration, the channel ends up never opening or never shutting"
+        )
+    crossings = q * (is_open[:, None] != is_open)
+    flux = stationary(q[np.ix_(lasting, lasting)]) @ crossings[lasting]
     return np.asarray(flux / flux.sum())
 
 
 def _cheapest_moves(q: Matrix, n_open: int) -> tuple[Moves, Vector]:
     """The quicker kind of move from each state, and at most how many draws a sojourn from there takes on average."""
-    size = len(q)
-    moves, draws = (
-        Moves(np.zeros((size, size, max(n_open, size - n_open))), np.ones((size, max(n_open, size - n_open)))),
-        np.empty(size),
-    )
+    size, terms = len(q), max(n_open, len(q) - n_open)
+    moves, draws = Moves(np.zeros((size, size, terms)), np.ones((size, terms))), np.empty(size)
     moves.weights[:, :, 0], moves.rates[:, 0] = q - np.diag(np.diag(q)), -np.diag(q)
     for states in np.split(np.arange(size), [n_open]):
         block = q[np.ix_(states, states)]

@@ -6,11 +6,11 @@ import numpy as np
 
 from core.channel.formats.events import Events, are_flags, flags_of
 from core.channel.formats.headings import named_columns, role_of, unit_of
-from core.channel.formats.names import NeedsOptions, seconds_per_unit
+from core.channel.formats.names import seconds_per_unit
 from core.channel.formats.sheet import Sheet
 from core.channel.formats.table import Converters, is_number
 from core.channel.recording import Recording
-from core.errors import InputError
+from core.errors import InputError, NeedsOptions
 
 SCAN_COLUMNS = ("duration", "amplitude", "flag")
 LEVEL_WORDS = {"open": 1.0, "o": 1.0, "true": 1.0, "shut": 0.0, "closed": 0.0, "c": 0.0, "false": 0.0}
@@ -82,6 +82,10 @@ def _layout(sheet: Sheet, columns: str | Sequence[str] | None) -> Layout:
             f"the file does not say what its {len(sheet.filled)} columns hold. Give columns and time_unit "
             "(such as --columns level,duration --time-unit ms)",
         )
+    for row, cells in zip(sheet.body.sampled, sheet.body.sample, strict=True):
+        if any(map(is_number, cells[len(headings) :])):
+            reason = "this row has more numbers than the header has names, so the names may not be above their columns"
+            raise InputError(sheet.body.place(row), f"{reason}. Mend the header, or give columns")
     return _roles(list(enumerate(headings)))
 
 

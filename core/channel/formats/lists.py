@@ -12,6 +12,8 @@ from core.channel.recording import Recording
 from core.errors import InputError
 from core.types import Matrix
 
+MOST_STRETCHES = 100_000
+
 Numbers = Annotated[list[float], Field(fail_fast=True)]
 
 
@@ -20,7 +22,9 @@ class Stretch(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    durations: Numbers = []
+    durations: MOST_STRETCHES = 100_000
+
+Numbers = []
     levels: Numbers | None = None
     first: Literal["open", "shut"] | None = None
     flags: Numbers | None = None
@@ -39,7 +43,7 @@ class Stretch(BaseModel):
 class Document(Stretch):
     version: Literal[1] = 1
     time_unit: str | None = None
-    stretches: Annotated[list[Stretch], Field(fail_fast=True)] = []
+    stretches: Annotated[list[Stretch], Field(fail_fast=True, max_length=MOST_STRETCHES)] = []
 
 
 def read(text: str, time_unit: str | None) -> Recording:

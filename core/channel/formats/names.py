@@ -1,14 +1,10 @@
 """The words with which a user describes a record's file. Nothing heavy is imported here."""
 
-from core.errors import InputError
+from core.errors import InputError, NeedsOptions
 
 FORMATS = ("scn", "dwt", "evt", "clampfit", "ascam", "scan", "columns", "json")
 WRITABLE = {"scn": ".scn", "dwt": ".dwt", "columns": ".csv", "json": ".json"}
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6}
-
-
-class NeedsOptions(InputError):
-    """The file may well be a record, but it does not state its time unit or the order of its columns."""
 
 
 def seconds_per_unit(stated: str | None, given: str | None, usual: str | None = None) -> float:

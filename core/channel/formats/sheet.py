@@ -1,11 +1,11 @@
 """A table as people keep it: titles, perhaps a header, and then the data."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.channel.formats.table import Table, is_number, split
+from core.channel.formats.headings import unit_of
+from core.channel.formats.table import Table, layout_of, split, usual_layout
 from core.errors import InputError
 
 MOST_TITLES = 200
@@ -21,14 +21,10 @@ class Sheet:
     @classmethod
     def of(cls, table: Table) -> "Sheet":
         """The data start at the first row that is laid out like most of the later ones."""
-        layouts = Counter(
-            _layout(cells) for cells in table.sample[len(table.sample) // 2 :] if any(map(is_number, cells))
-        )
-        for usual, _ in layouts.most_common(1):
-            numeric = [at for at in range(len(usual)) if all(at < len(other) and other[at] for other in layouts)]
-            for index, row in enumerate(table.rows[:MOST_TITLES]):
-                if _is_data(_layout(split(row, table.separator)), usual, numeric[:2] or [usual.index(True)]):
-                    return cls(table.rows[:index], table[index:])
+        usual, count = usual_layout(table.sample)
+        for index, row in enumerate(table.rows[:MOST_TITLES] if count else ()):
+            if _is_data(layout_of(split(row, table.separator)), usual):
+                return cls(table.rows[:index], table[index:])
         raise InputError("", "this is not a record in any known format: it holds no table of numbers")
 
     @cached_property
@@ -42,19 +38,20 @@ class Sheet:
         if len(rows) < 2:
             return rows
         names, units = rows
-        return [units, [f"{name} ({units[at]})" if at < len(units) else name for at, name in enumerate(names)]]
+        return [units, [_with_unit(name, "".join(units[at : at + 1])) for at, name in enumerate(names)]]
 
     def _headings(self, title: str) -> list[str]:
         title = title.lstrip("#% ")
         return SPACED_HEADING.findall(title) if self.body.separator is None else split(title, self.body.separator)
 
 
-def _layout(cells: list[str]) -> tuple[bool, ...]:
-    return tuple(map(is_number, cells))
+def _with_unit(name: str, unit: str) -> str:
+    return name if unit_of(unit) in (None, unit_of(name)) else f"{name} {unit}"
 
 
-def _is_data(layout: tuple[bool, ...], usual: tuple[bool, ...], numeric: list[int]) -> bool:
+def _is_data(layout: str, usual: str) -> bool:
     """A row of the usual width that starts with a number is data even if it is damaged, so that it gets its error."""
-    if len(layout) == len(usual) and layout[0]:
-        return True
-    return len(layout) > 1 and all(at < len(layout) and layout[at] for at in numeric)
+    numbers = [at for at, kind in enumerate(usual) if kind == "n"]
+    return (len(layout) == len(usual) and layout.startswith("n")) or all(
+        layout[at : at + 1] == "n" for at in numbers[:2]
+    )

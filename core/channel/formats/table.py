@@ -2,23 +2,27 @@
 
 import csv
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
 
 from core.errors import InputError
-from core.types import Indices, Mask, Matrix
+from core.types import Indices, Mask, Matrix, Vector
 
 #: In order of preference. None stands for any run of white space.
 SEPARATORS = ("\t", ";", ",", "|", None)
 PADDING = " \t;,|\xa0\x1a"
 NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
-THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+HUNDREDS = re.compile(r"[+-]?\d{2,3}")
 SWAP_MARKS = str.maketrans(",.", ".,")
 SAMPLE_SIZE = 200
+#: People keep other things to the right of a table, so only its first cells are compared.
+LEADING_CELLS = 12
 LONGEST_ROW = 10_000
 
 Converters = Mapping[int, Callable[[str], float]]
@@ -32,6 +36,17 @@ def split(row: str, separator: str | None) -> list[str]:
     if separator is None:
         return [cell.strip('"') for cell in row.split()]
     return [cell.strip() for cell in next(csv.reader([row], delimiter=separator, skipinitialspace=True))]
+
+
+def layout_of(cells: list[str]) -> str:
+    """A letter for each cell: n for a number, t for other text, and a space for nothing."""
+    return "".join("n" if is_number(cell) else "t" if cell else " " for cell in cells[:LEADING_CELLS]).rstrip()
+
+
+def usual_layout(rows: Iterable[list[str]]) -> tuple[str, int]:
+    """The commonest layout that holds a number, or the later one of two, and how many rows have it."""
+    layouts = [layout for layout in map(layout_of, rows) if "n" in layout]
+    return Counter(reversed(layouts)).most_common(1)[0] if layouts else ("", 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,68 +79,71 @@ class Table:
     def place(self, index: int) -> str:
         return f"line {self.lines[index]}"
 
-    @cached_property
-    def separator(self) -> str | None:
-        """The separator that leaves the most numbers, and the least of anything else, in the rows that hold any."""
-
-        def score(separator: str | None) -> int:
-            rows = ([is_number(cell) for cell in split(row, separator) if cell] for row in self._sampled_rows)
-            return sum(3 * sum(numeric) - len(numeric) for numeric in rows if any(numeric))
-
-        return max(SEPARATORS, key=score)
+    @property
+    def sampled(self) -> range:
+        """Rows spread evenly through the table, from which its layout is judged."""
+        return range(0, len(self), len(self) // SAMPLE_SIZE + 1)
 
     @cached_property
     def sample(self) -> list[list[str]]:
-        """The cells of rows spread evenly through the table."""
-        return [split(row, self.separator) for row in self._sampled_rows]
+        return [split(self.rows[index], self.separator) for index in self.sampled]
 
-    @property
-    def _sampled_rows(self) -> list[str]:
-        return self.rows[:: len(self) // SAMPLE_SIZE + 1]
+    @cached_property
+    def separator(self) -> str | None:
+        """The separator with which the most rows are laid out alike, with the most numbers and the least else."""
+
+        def score(separator: str | None) -> int:
+            layout, count = usual_layout(split(self.rows[index], separator) for index in self.sampled)
+            return count * (4 * layout.count("n") - layout.count("t"))
+
+        return max(SEPARATORS, key=score)
 
     def numbers(
         self, columns: Sequence[int], *, no_others: bool = False, converters: Converters | None = None
-    ) -> Matrix:
-        """The given columns, one to a row of the answer. With `no_others`, a row that has further cells is refused."""
+    ) -> list[Vector]:
+        """The given columns. With `no_others`, a row that has further cells is refused."""
         if not self.rows:
             raise InputError("", "the file holds no intervals")
-        swapped = self._has_decimal_commas(columns)
-        rows = "\n".join(self.rows).translate(SWAP_MARKS).split("\n") if swapped else self.rows
-        separator = "." if swapped and self.separator == "," else self.separator
-        chosen = None if no_others and list(columns) == list(range(len(columns))) else columns
+        marks = {at: self._decimal_mark(at) for at in columns}
+        usual = "," if "," in marks.values() else "."
+        values: dict[int, Vector] = {}
+        for mark in ".,":
+            if alike := [at for at in columns if (marks[at] or usual) == mark]:
+                whole_rows = no_others and alike == list(range(len(columns)))
+                words = {at: convert for at, convert in (converters or {}).items() if at in alike}
+                values.update(zip(alike, self._parse(alike, mark == ",", whole_rows, words), strict=True))
+        return [values[at] for at in columns]
+
+    def _parse(self, columns: list[int], decimal_commas: bool, whole_rows: bool, converters: Converters) -> Matrix:
+        """Decimal commas and points change places, so that a point that marks thousands is refused, not misread."""
+        rows = "\n".join(self.rows).translate(SWAP_MARKS).split("\n") if decimal_commas else self.rows
+        separator = "." if decimal_commas and self.separator == "," else self.separator
+        load = partial(np.loadtxt, delimiter=separator, converters=converters, comments=None, quotechar='"', ndmin=2)
 
         def parse(part: list[str]) -> Matrix | None:
             try:
-                values = np.loadtxt(
-                    part,
-                    delimiter=separator,
-                    usecols=chosen,
-                    converters=converters,
-                    comments=None,
-                    quotechar='"',
-                    ndmin=2,
-                )
+                values = load(part, usecols=None if whole_rows else columns)
             except ValueError:
                 return None
             return values if values.shape == (len(part), len(columns)) else None
 
         if (values := parse(rows)) is None:
             index = _first_failure(rows, parse)
-            raise InputError(self.place(index), self._fault(index, columns, converters or {}, swapped))
+            raise InputError(self.place(index), self._fault(index, columns, converters, decimal_commas))
         return np.ascontiguousarray(values.T)
 
-    def _has_decimal_commas(self, columns: Sequence[int]) -> bool:
-        cells = [row[at] for row in self.sample for at in columns if at < len(row) and is_number(row[at])]
-        commas = [cell for cell in cells if "," in cell]
-        if len(commas) <= sum("." in cell for cell in cells):
-            return False
-        if all(map(THOUSANDS.fullmatch, commas)) and len(commas) < len(self.sample):
-            index = next(index for index, row in enumerate(self.rows) if commas[0] in row)
+    def _decimal_mark(self, column: int) -> str | None:
+        """None if the sampled cells of the column are all whole numbers."""
+        cells = [row[column] for row in self.sample if column < len(row) and is_number(row[column])]
+        mark = max(".,", key=lambda mark: sum(mark in cell for cell in cells))
+        marked = [cell for cell in cells if mark in cell]
+        if marked and all(map(THOUSANDS.fullmatch, marked)) and any(map(HUNDREDS.fullmatch, cells)):
+            index = next(index for index, row in enumerate(self.rows) if marked[0] in row)
             reason = (
-                f"the comma in {commas[0]} may mark decimals or thousands. Save the numbers with neither kind of comma"
+                f"the {mark!r} in {marked[0]} may mark decimals or thousands. Save the numbers without thousands marks"
             )
             raise InputError(self.place(index), reason)
-        return True
+        return mark if marked else None
 
     def _fault(self, index: int, columns: Sequence[int], converters: Converters, decimal_commas: bool) -> str:
         cells, shown = split(self.rows[index], self.separator), repr(self.rows[index][:80])

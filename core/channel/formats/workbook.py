@@ -8,7 +8,9 @@ from typing import Any
 
 from core.errors import InputError
 
-MOST_UNPACKED_BYTES = 512 * 2**20
+MOST_UNPACKED_BYTES = 256 * 2**20
+#: Tables of events pack about tenfold. A larger workbook that packs more than this much is not one.
+MOST_PACKING, SMALL_BYTES = 40, 16 * 2**20
 MOST_ROWS = 2**20
 MOST_COLUMNS = 24
 MOST_SHEETS = 100
@@ -28,7 +30,9 @@ def lines_of(data: bytes) -> list[str]:
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
-        raise InputError("", f"this is a damaged workbook, or an archive of another kind ({error})") from error
+        raise InputError(
+            "", f"this is a damaged workbook, or an archive of another kind ({str(error)[:80]})"
+        ) from error
 
 
 def _open(data: bytes) -> Any:
@@ -36,8 +40,10 @@ def _open(data: bytes) -> Any:
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
-    if size > MOST_UNPACKED_BYTES:
-        reason = f"the workbook unpacks to {size >> 20:,} MiB, and the limit is {MOST_UNPACKED_BYTES >> 20} MiB"
+    if size > (limit := min(MOST_UNPACKED_BYTES, max(SMALL_BYTES, MOST_PACKING * len(data)))):
+        reason = (
+            f"the workbook unpacks to {size >> 20:,} MiB, and the limit for a file of its size is {limit >> 20} MiB"
+        )
         raise InputError("", f"{reason}. Save the table as CSV")
     return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
 
