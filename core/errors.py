@@ -2,7 +2,7 @@
 
 
 class InputError(ValueError):
-    """Bad input. `place` is a key such as `data[1].tcrit`, or a file and line; `reason` gives the value and a way out."""
+    """Bad input. `place` is a key such as `data[1].tcrit`, or a file and line; `reason` has the value and a fix."""
 
     def __init__(self, place: str, reason: str) -> None:
         super().__init__(place, reason)

@@ -22,9 +22,7 @@ class Stretch(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    durations: MOST_STRETCHES = 100_000
-
-Numbers = []
+    durations: Numbers = []
     levels: Numbers | None = None
     first: Literal["open", "shut"] | None = None
     flags: Numbers | None = None

@@ -1,4 +1,4 @@
-"""A truncated or damaged file gives a valid record or a clear error: no other exception, warning or large allocation."""
+"""A truncated or damaged file gives a valid record or a clear error, and no warning or large allocation."""
 
 import json
 import tracemalloc
