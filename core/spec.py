@@ -313,5 +313,10 @@ def parse_mechanism(section: object) -> MechanismSpec:
     return validated(MechanismSpec, section, "mechanism")
 
 
-def read_spec(toml: bytes) -> Spec:
-    return parse_spec(read_toml(toml))
+def read_spec(toml: bytes, name: str = "") -> Spec:
+    """`name` is for errors in the text, which have a line but no key."""
+    try:
+        document = read_toml(toml)
+    except InputError as error:
+        raise InputError(", ".join(filter(None, (name, error.place))), error.reason) from None
+    return parse_spec(document)

@@ -43,7 +43,7 @@ def local_reader(spec_path: Path) -> LocalReader:
 
 def load_spec(path: Path) -> Spec:
     with Path(path).open("rb") as file:
-        return read_spec(file.read(MAX_SPEC_BYTES + 1))
+        return read_spec(file.read(MAX_SPEC_BYTES + 1), str(path))
 
 
 def read_named(read: Reader, name: str, place: str) -> bytes:

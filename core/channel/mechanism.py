@@ -22,6 +22,8 @@ LIMITS = (1e-2, 1e6)
 BINDING_LIMITS = (1e-2, 1e10)
 SMALLEST_LIMIT = 1e-15
 """Stands for a lower limit of zero, which has no logarithm."""
+ROUNDING = 1e-9
+"""A rate that is beyond a limit by less than this part of it counts as on the limit."""
 
 
 class Mechanism:
@@ -84,7 +86,7 @@ class Mechanism:
 
     def outside_limits(self, rates: Vector) -> list[str]:
         """The names of the derived rates that lie outside their limits."""
-        outside = (rates < self.limits[:, 0] * (1 - 1e-9)) | (rates > self.limits[:, 1] * (1 + 1e-9))
+        outside = (rates < self.limits[:, 0] * (1 - ROUNDING)) | (rates > self.limits[:, 1] * (1 + ROUNDING))
         derived = [i for i in np.flatnonzero(outside & (rates > 0)) if self.roles[i] not in ("free", "fixed")]
         return [self.rate_names[i] for i in derived]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.channel.from_scalcs import stored_sample
-from core.channel.mechanism import Mechanism
+from core.channel.mechanism import ROUNDING, Mechanism
 from core.errors import InputError
 from core.spec import MechanismSpec
 from core.spec_files import Reader, read_named
@@ -26,7 +26,7 @@ def guesses_outside_limits(mechanism: Mechanism) -> list[tuple[int, str]]:
     return [
         (i, f"{mechanism.rate_names[i]} = {k:g} {mechanism.units[i]} is outside its limits, {low:g} to {high:g}")
         for i, k, low, high in zip(mechanism.free, guess, lower, upper, strict=True)
-        if not low <= k <= high
+        if not low * (1 - ROUNDING) <= k <= high * (1 + ROUNDING)
     ]
 
 
