@@ -26,7 +26,7 @@ def most_improved(records: Sequence[Record], gains: Sequence[Vector]) -> list[Js
 
 def improved_classes(records: Sequence[Record], gains: Sequence[Vector]) -> list[Json]:
     """Where ln L gains most, with each record's open and shut times sorted into decades."""
-    rows = []
+    rows: list[Json] = []
     for i, (record, gain) in enumerate(zip(records, gains, strict=True)):
         decades = np.floor(np.log10(np.maximum(record.durations, 1e-12))).astype(np.int64)
         first = int(decades.min())

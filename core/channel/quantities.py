@@ -22,7 +22,7 @@ class Quantities:
 
     def values(self, free: Vector) -> Vector:
         rates = np.append(self._mechanism.rates(free), 1.0)
-        return rates[self._above] / rates[self._below]
+        return np.asarray(rates[self._above] / rates[self._below])
 
     def log_slopes(self, free: Vector) -> Matrix:
         """d ln quantity / d ln free rates, a row for each quantity."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from core.errors import InputError
-from core.types import Vector
+from core.types import Json, Vector
 
 VERSION = 1
 
@@ -26,7 +26,7 @@ class Journal:
     """
 
     def __init__(self, saved: bytes | None = None, should_stop: Callable[[], bool] = lambda: False) -> None:
-        state = json.loads(saved) if saved else {"version": VERSION, "parts": {}, "evaluations": {}, "totals": {}}
+        state: Json = json.loads(saved) if saved else {"version": VERSION, "parts": {}, "evaluations": {}, "totals": {}}
         if state["version"] != VERSION:
             raise InputError("", f"this fit was saved in format {state['version']}, not {VERSION}. Submit it again.")
         self.totals: dict[str, float] = state["totals"]

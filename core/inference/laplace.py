@@ -17,7 +17,7 @@ def correlation_of(covariance: Matrix) -> Matrix:
     """Correlations; NaN in the row and column of anything that has no variance."""
     sd = np.sqrt(np.diag(covariance))
     sd = np.where(sd > 0, sd, np.nan)
-    return np.clip(covariance / np.outer(sd, sd), -1, 1)
+    return np.asarray(np.clip(covariance / np.outer(sd, sd), -1, 1))
 
 
 def normal_pdf(x: ArrayLike, mean: float, sd: float) -> Vector:
@@ -90,7 +90,7 @@ def gaussian_approximation(
     x = np.array(mode, dtype=float)
     value, gradient, curvature, error = _derivatives(log_density, x, rel_step, steps)
     covariance = _inverse(-curvature)
-    distance, allowed = math.sqrt(max(gradient @ covariance @ gradient, 0)), math.sqrt(len(x)) + 3
+    distance, allowed = math.sqrt(max(float(gradient @ covariance @ gradient), 0)), math.sqrt(len(x)) + 3
     if distance > allowed:
         raise ValueError(
             f"the point is not a maximum: the density rises for about {distance:.3g} standard deviations from it, "

@@ -20,14 +20,14 @@ LONGEST_STEP = 1.0
 LEAST_CURVATURE = 1e-8
 DIFFERENCE = 1e-4
 NEARLY_FLAT = 0.25
-PROBES = (0.1, 0.5, 2.0, 5.0, 10.0, 20.0, 40.0)
+FIRST_PROBE, LAST_PROBE = 0.2, 45.0
 WORTHWHILE = 1e-3
 ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Peak:
-    """Where a climb ended. `information` is minus the Hessian of ln L by the log rates `y`, or the climb's model of it."""
+    """Where a climb ended. `information` is minus the Hessian of ln L by the log rates `y`, or a model of it."""
 
     y: Vector
     value: float
@@ -41,7 +41,9 @@ class Peak:
 
     @classmethod
     def from_json(cls, saved: Json) -> Self:
-        return cls(**saved | {key: np.array(saved[key]) for key in ("y", "gradient", "information")})
+        y, gradient = np.array(saved["y"]), np.array(saved["gradient"])
+        information = np.reshape(saved["information"], (len(y), len(y)))
+        return cls(y, saved["value"], gradient, information, saved["iterations"], saved["converged"])
 
 
 def summit(surface: Surface, y: Vector, budget: int = 20000) -> Peak:
@@ -158,13 +160,17 @@ def positive(information: Matrix) -> Matrix:
 def _probe(surface: Surface, peak: Peak) -> Vector | None:
     """A better point along a direction in which ln L is nearly flat or curves upwards, if there is one."""
     curvatures, axes = np.linalg.eigh(peak.information)
-    best, found = peak.value + WORTHWHILE, None
-    for axis in axes.T[curvatures < NEARLY_FLAT]:
-        for sign in (1, -1):
-            for distance in PROBES:
-                value = surface.value(y := surface.clip(peak.y + sign * distance * axis))
-                if value > best:
-                    best, found = value, y
-                elif value < peak.value - 1:
-                    break
-    return found
+    rays = (_along(surface, peak, sign * axis) for axis in axes.T[curvatures < NEARLY_FLAT] for sign in (1, -1))
+    return next((y for y in rays if y is not None), None)
+
+
+def _along(surface: Surface, peak: Peak, direction: Vector) -> Vector | None:
+    """Stride out until ln L falls, then close in on the edge of the plateau, where any rise must be."""
+    flat, fallen, distance = 0.0, math.inf, FIRST_PROBE
+    while fallen - flat > 0.5 and flat < LAST_PROBE:
+        value = surface.value(y := surface.clip(peak.y + distance * direction))
+        if value > peak.value + WORTHWHILE:
+            return y
+        flat, fallen = (flat, distance) if value < peak.value - WORTHWHILE else (distance, fallen)
+        distance = min(3 * distance, (flat + fallen) / 2)
+    return None

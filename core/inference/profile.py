@@ -18,8 +18,8 @@ BUDGET = 1000
 def profile_bound(surface: Surface, peak: Peak, rate: int, side: int) -> float | None:
     """The ln rate at which the interval ends, below (`side` = −1) or above (+1); None if the rate's limit comes first.
 
-    It walks out from the peak by Newton's method on the root of the fall, which is nearly linear, refitting from the last
-    point inside the interval. The slope is free: at a refitted point it is the gradient's element for this rate.
+    It walks out from the peak by Newton's method on the root of the fall, which is nearly linear, refitting from the
+    last point inside the interval. The slope is free: at a refitted point it is the gradient's element for this rate.
     """
     room = float(side * ((surface.upper if side > 0 else surface.lower)[rate] - peak.y[rate]))
     covariance = Uncertainty.at(surface, peak).log_covariance

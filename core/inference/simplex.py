@@ -16,7 +16,7 @@ Count = Annotated[Whole, Field(ge=1)]
 
 
 class SimplexOptions(Section):
-    """`stpfac` is the first step: a factor (5) in logs, or else a share of each rate (0.2). `confac` is the contraction.
+    """`stpfac` is the first step: a factor (5) in logs, or else a share of each rate (0.2). `confac` contracts.
 
     The simplex has converged when it spans less than `errfac` in every log rate, or that share of every rate. With
     `local_search`, each rate is then tried one such span up and down; if that finds better, the search starts again
@@ -71,8 +71,8 @@ def nelder_mead(cost: Cost, x0: Vector, restarts: int, options: ScipyOptions, wa
 
     found, left = Found(x0, math.inf, 0, False, ""), options.maxfev
     for _ in range(restarts + 1):
-        settings: Any = options.model_dump() | {"maxfev": left}
-        run = minimize(cost, found.x, method="Nelder-Mead", callback=watch, options=settings)
+        settings: Any = {"callback": watch, "options": options.model_dump() | {"maxfev": left}}
+        run = minimize(cost, found.x, method="Nelder-Mead", **settings)
         gain, left = found.cost - run.fun, left - run.nfev
         found = Found(run.x, float(run.fun), found.iterations + run.nit, bool(run.success), run.message)
         if gain < options.fatol or left <= 0:

@@ -16,7 +16,7 @@ class Source(Protocol):
 
 
 class Surface:
-    """ln L at y = ln rates, with `lower` ≤ y ≤ `upper`. Evaluations are counted, and kept in `journal` if there is one."""
+    """ln L at y = ln rates, with `lower` ≤ y ≤ `upper`. Evaluations are counted, and kept in any `journal`."""
 
     def __init__(self, source: Source, lower: Vector, upper: Vector, journal: Journal | None = None) -> None:
         self._source, self._journal = source, journal

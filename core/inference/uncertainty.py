@@ -54,4 +54,4 @@ class Uncertainty:
     def covariance(self, rates: Vector) -> Matrix:
         """The covariance of the rates themselves, with NaN for those that have no standard error."""
         scale = np.where(np.isnan(self.relative_errors), np.nan, rates)
-        return self.log_covariance * np.outer(scale, scale)
+        return np.asarray(self.log_covariance * np.outer(scale, scale))

@@ -42,7 +42,7 @@ def histogram(draws: Vector, mean: float, sd: float) -> Json:
     if high - low <= 1e-9 * high:
         low, high = 0.99 * low, 1.01 * high
     logs = bool(high > 100 * low > 0)
-    even = np.linspace(*(np.log([low, high]) if logs else (low, high)), BINS + 1)
+    even = np.linspace(math.log(low), math.log(high), BINS + 1) if logs else np.linspace(low, high, BINS + 1)
     counts = np.histogram(np.log(draws) if logs else draws, BINS, (even[0], even[-1]))[0]
     centres = (even[1:] + even[:-1]) / 2
     gaussian = normal_pdf(np.exp(centres), mean, sd) * np.exp(centres) if logs else normal_pdf(centres, mean, sd)
