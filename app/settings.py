@@ -2,8 +2,9 @@
 
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from core import limits
@@ -44,6 +45,15 @@ class Settings(BaseSettings):
     max_chains: int = Field(limits.MAX_CHAINS, ge=1, le=limits.MAX_CHAINS)
     max_queued_jobs: PositiveInt = 1000
     max_storage_bytes: PositiveInt = 50 * 2**30
+
+    @field_validator("database_url", "broker_url")
+    @classmethod
+    def _has_a_port_that_is_a_number(cls, url: str | None) -> str | None:
+        try:
+            urlsplit(url or "").port  # noqa: B018
+        except ValueError:
+            raise ValueError("this is not a valid URL. In a password, write / ? # @ as %2F %3F %23 %40") from None
+        return url
 
     @model_validator(mode="after")
     def _s3_has_keys(self) -> Self:

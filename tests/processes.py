@@ -83,8 +83,8 @@ class Process:
         """The ids of the program and of all that it has started."""
         return _family(self.pid) if self.running else []
 
-    def signal_family(self, number: int) -> None:
-        for pid in self.family():
+    def signal_family(self, number: int, but_itself: bool = False) -> None:
+        for pid in self.family()[but_itself:]:
             with suppress(ProcessLookupError):
                 os.kill(pid, number)
 

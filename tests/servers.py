@@ -1,5 +1,6 @@
 """Real PostgreSQL, Redis and SeaweedFS servers on loopback, started with the commands of docker-compose.yml."""
 
+import atexit
 import os
 import re
 import secrets
@@ -7,8 +8,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ def program(name: str) -> str | None:
 
 def answers(url: str) -> bool:
     with suppress(httpx.TransportError):
-        return httpx.get(url, trust_env=False).is_success
+        return httpx.get(url, trust_env=False, verify=False).is_success
     return False
 
 
@@ -40,13 +41,36 @@ class Servers:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.ports = {usual: free_port() for usual in (5432, 6379, 8333, 8000)}
+        self._environments = 0
         self.services = self._compose_services()
         self.postgres, self.redis, self.storage = self._postgres(), self._redis(), self._storage()
 
-    @property
-    def environment(self) -> dict[str, str]:
-        """The settings of openshut's own containers."""
-        return self.services["api"]["environment"]
+    def start(self) -> None:
+        """Start whichever are not running."""
+        for server in (self.storage, self.postgres, self.redis):
+            if not server.running:
+                server.start()
+
+    def stop(self) -> None:
+        self.storage.kill()
+        self.redis.kill()
+        if self.postgres.running:
+            self.postgres.stop()
+        for port in re.findall(r"-(\w+)\.port\.grpc=(\d+)", " ".join(self.storage.command)):
+            Path("/tmp/seaweedfs-{}-grpc-{}.sock".format(*port)).unlink(missing_ok=True)
+
+    def new_environment(self) -> dict[str, str]:
+        """The settings of openshut's containers, with an empty database, queue and storage folder of their own."""
+        self.start()
+        self._environments += 1
+        name, queue = f"lab{self._environments}", str(self._environments % 16)
+        self.run("postgres", "createdb", "-U", "openshut", name)
+        self.run("redis", "redis-cli", "-e", "-p", str(self.ports[6379]), "-n", queue, "flushdb")
+        environment = dict(self.services["api"]["environment"])
+        environment["OPENSHUT_STORAGE_URL"] += f"/{name}"
+        for key, last in (("OPENSHUT_DATABASE_URL", name), ("OPENSHUT_BROKER_URL", queue)):
+            environment[key] = f"{environment[key].rpartition('/')[0]}/{last}"
+        return environment
 
     def healthy(self, service: str) -> bool:
         """Run a service's health check."""
@@ -113,14 +137,11 @@ class Servers:
         )
 
 
-@contextmanager
-def running_servers() -> Iterator[Servers]:
-    with tempfile.TemporaryDirectory(prefix="openshut-lab-") as folder, ExitStack() as cleanup:
-        servers = Servers(Path(folder))
-        cleanup.callback(servers.storage.kill)
-        cleanup.callback(servers.redis.kill)
-        cleanup.callback(lambda: servers.postgres.running and servers.postgres.stop())
-        for server in (servers.postgres, servers.redis, servers.storage):
-            server.start()
-        servers.run("postgres", "createdb", "-U", "openshut", "openshut")
-        yield servers
+@cache
+def shared_servers() -> Servers:
+    """One set serves a whole test process, since SeaweedFS takes no writes for a quarter of a minute after it starts."""
+    folder = Path(tempfile.mkdtemp(prefix="openshut-lab-"))
+    atexit.register(shutil.rmtree, folder)
+    servers = Servers(folder)
+    atexit.register(servers.stop)
+    return servers

@@ -9,7 +9,7 @@ from typing import Any
 from app.settings import PREFIX, Settings
 from app.store import Store
 from tests.processes import Process, free_port
-from tests.servers import PROGRAMS, Servers, answers, program, running_servers
+from tests.servers import PROGRAMS, Servers, answers, program, shared_servers
 
 STACKS = ("embedded", "lab")
 OPENSHUT = Path(sys.executable).with_name("openshut")
@@ -32,6 +32,9 @@ class Stack:
         self.store = cleanup.enter_context(closing(Store(settings)))
         self.store.migrate()
         self._started = 0
+        if servers:  # returns when SeaweedFS has begun to take writes
+            self.store.blobs.objects.put("probe", b"probe")
+            self.store.blobs.objects.delete("probe")
 
     def add_user(self, name: str, admin: bool = False) -> str:
         """Returns the user's token."""
@@ -56,14 +59,14 @@ class Stack:
 
 
 def lab_settings(servers: Servers) -> dict[str, str]:
-    return {name.removeprefix(PREFIX).lower(): value for name, value in servers.environment.items()}
+    return {name.removeprefix(PREFIX).lower(): value for name, value in servers.new_environment().items()}
 
 
 @contextmanager
 def stack(name: str, folder: Path, **settings: Any) -> Iterator[Stack]:
-    """`folder` takes the logs and the embedded data. Everything that was started is killed at the end."""
+    """`folder` takes the logs and the embedded data. The processes of openshut are killed at the end."""
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
-        servers = cleanup.enter_context(running_servers()) if name == "lab" else None
+        servers = shared_servers() if name == "lab" else None
         places = lab_settings(servers) if servers else _EMBEDDED
         yield Stack(folder, Settings(**{"data_dir": folder / "data", **places, **settings}), servers, cleanup)

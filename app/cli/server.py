@@ -1,9 +1,10 @@
-"""The commands of whoever runs a server: serve, worker, migrate, ready, user and token."""
+"""The commands of whoever runs a server: starting its parts, backups, users and tokens."""
 
 import os
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,7 +21,7 @@ Pool = Annotated[int | None, typer.Option(min=1, help="Tasks to run at once. By 
 
 
 def register(app: typer.Typer) -> None:
-    for command in (serve, worker, migrate, ready):
+    for command in (serve, worker, migrate, ready, backup, restore):
         app.command()(command)
     users = typer.Typer(help="Add and list the users of a server.", no_args_is_help=True)
     users.command("add")(add_user)
@@ -43,7 +44,9 @@ def _settings() -> "Settings":
         settings = Settings()
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError("".join(PREFIX + str(name).upper() for name in first["loc"]), first["msg"]) from None
+        raise InputError(
+            "".join(PREFIX + str(name).upper() for name in first["loc"]), first["msg"].removeprefix("Value error, ")
+        ) from None
     start_logging(settings.log_level)
     return settings
 
@@ -102,6 +105,24 @@ def ready() -> None:
     if away:
         raise ServiceError(f"Not ready: {', '.join(away)}.")
     typer.echo("Ready.")
+
+
+def backup(folder: Annotated[Path, typer.Argument(help="A folder that does not exist yet.")]) -> None:
+    """Copy all that a server holds into a folder. The server may be running."""
+    from app.store.backup import back_up
+
+    with _store() as store:
+        back_up(store, folder)
+    typer.echo(f"Backed up to {folder}.")
+
+
+def restore(folder: Annotated[Path, typer.Argument(help="A backup, or the embedded default's data folder.")]) -> None:
+    """Fill a new server from a backup."""
+    from app.store import backup
+
+    with _store() as store:
+        backup.restore(store, folder)
+    typer.echo(f"Restored from {folder}.")
 
 
 def add_user(name: Name, admin: Annotated[bool, typer.Option("--admin", help="May manage users.")] = False) -> None:

@@ -1,26 +1,27 @@
 """Keeping blobs and the rows that name them in step, and counting them against their owner's quota.
 
-A key is noted as loose before its blob is written, and is struck off by the transaction that names it. So a crash at any
-point leaves at most a loose blob, and only loose blobs are ever removed. The storage is never listed and compared with
-the database: a server started on an empty or old database would then wipe it.
+A key is noted as loose before its blob is written, and is struck off by the transaction that names it. So a crash at
+any point leaves at most a loose blob, and only loose blobs are ever removed. The storage is never listed and compared
+with the database: a server started on an empty or old database would then wipe it.
 """
 
 import secrets
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from app.settings import Settings
 from app.store.database import Database, Now
-from app.store.errors import Conflict, Damaged, Unavailable, enforce
+from app.store.errors import Conflict, Damaged, StoreError, Unavailable, enforce
 from app.store.objects import Blob, Objects
 from app.store.tables import loose_blobs, marker, users
 
 GRACE_SECONDS = 6 * 3600
 """How long a blob that was replaced, or never named, is kept: readers and a backup in progress may still want it."""
 
+_BATCH = 500
 _MARKER_TEXT = b"openshut storage, layout 1\n"
 
 
@@ -29,10 +30,10 @@ def _new_key() -> str:
     return f"{name[:2]}/{name}"
 
 
-def loosen(connection: Connection, keys: Collection[str], grace: float) -> None:
+def loosen(connection: Connection, keys: Collection[str], grace: float, job: int | None = None) -> None:
     """Have `keys` removed from the storage in `grace` seconds."""
     if keys:
-        connection.execute(insert(loose_blobs).values(due=Now() + grace), [{"key": key} for key in keys])
+        connection.execute(insert(loose_blobs).values(due=Now() + grace, job=job), [{"key": key} for key in keys])
 
 
 def stored_bytes(connection: Connection, owner: int) -> int:
@@ -69,16 +70,21 @@ class Blobs:
         self._settings = settings
         self.objects = Objects(settings)
 
-    def write(self, contents: Mapping[str, bytes]) -> dict[str, Blob]:
-        """Store each of `contents` as a loose blob, for `adopt`."""
+    @contextmanager
+    def written(self, contents: Mapping[str, bytes]) -> Iterator[dict[str, Blob]]:
+        """Store each of `contents` as a loose blob, for the transaction inside the block to `adopt`."""
         keys = {name: _new_key() for name in contents}
         if keys:
             with self._database.writing() as connection:
                 loosen(connection, keys.values(), GRACE_SECONDS)
+        blobs = None
         try:
-            return {name: self.objects.put(key, contents[name]) for name, key in keys.items()}
-        except Unavailable:
-            self.remove(keys.values())
+            blobs = {name: self.objects.put(key, contents[name]) for name, key in keys.items()}
+            yield blobs
+        except StoreError as error:
+            # Where the database went away, the commit may yet have happened.
+            if blobs is None or not isinstance(error, Unavailable):
+                self.remove(list(keys.values()))
             raise
 
     def adopt(self, connection: Connection, owner: int, blobs: Collection[Blob], freed: int = 0) -> None:
@@ -96,19 +102,25 @@ class Blobs:
         wanted = stored_bytes(connection, owner) + size
         enforce("max_storage_bytes", self._settings.max_storage_bytes, wanted, "bytes of one user's files")
 
-    def remove(self, keys: Collection[str]) -> None:
-        """Remove loose blobs now. Where that fails, the sweeper tries again."""
+    def remove(self, keys: Sequence[str]) -> None:
+        """Remove a batch of loose blobs now. The sweeper sees to any that are left."""
         with suppress(Unavailable):
-            for key in keys:
-                self.objects.delete(key)
-            if keys:
-                with self._database.writing() as connection:
-                    connection.execute(delete(loose_blobs).where(loose_blobs.c.key.in_(keys)))
+            self._remove(keys[:_BATCH])
 
-    def sweep(self, at_most: int = 200) -> None:
-        with self._database.reading() as connection:
-            keys = connection.scalars(select(loose_blobs.c.key).where(loose_blobs.c.due <= Now()).limit(at_most)).all()
-        self.remove(keys)
+    def sweep(self) -> None:
+        due = select(loose_blobs.c.key).where(loose_blobs.c.due <= Now()).limit(_BATCH)
+        while True:
+            with self._database.reading() as connection:
+                keys = connection.scalars(due).all()
+            if not keys:
+                return
+            self._remove(keys)
+
+    def _remove(self, keys: Sequence[str]) -> None:
+        for key in keys:
+            self.objects.delete(key)
+        with self._database.writing() as connection:
+            connection.execute(delete(loose_blobs).where(loose_blobs.c.key.in_(keys)))
 
     def mark(self, connection: Connection) -> None:
         """Tie the storage to the database, unless that has been done."""

@@ -21,7 +21,8 @@ def request_of(connection: Connection, job: Row[Any]) -> JobRequest:
 
 
 def result_digest(connection: Connection, job: int) -> str | None:
-    return connection.scalar(select(files.c.digest).where(files.c.job == job, files.c.name == RESULT))
+    digest: str | None = connection.scalar(select(files.c.digest).where(files.c.job == job, files.c.name == RESULT))
+    return digest
 
 
 def intact_inputs(connection: Connection, job: int) -> list[Row[Any]]:

@@ -25,7 +25,7 @@ from app.store.limits import check_length
 from app.store.paging import page_of
 from app.store.queue import Queue
 from app.store.submission import Submission, require_turn
-from app.store.tables import files, job_inputs, jobs, requests, tasks
+from app.store.tables import files, job_inputs, jobs, loose_blobs, requests, tasks
 from app.store.uploads import Uploads
 from app.store.views import ACTIVE, JobRequest, JobView, Page, Scope, Status, User
 from core.analysis.steps import Files, Job, Stage
@@ -139,7 +139,7 @@ class Jobs:
         return self._resume(user, job_id, _STOPPED)
 
     def extend(
-        self, user: User, job_id: str, n: int | None = None, ess: float | None = None, max_seconds: float | None = None
+        self, user: User, job_id: str, n: int | None = None, ess: int | None = None, max_seconds: float | None = None
     ) -> JobView:
         """Run a finished job's chains on, to a new total length or new targets."""
         from core.analysis.sample import extend
@@ -168,7 +168,9 @@ class Jobs:
         with self._database.changing(user.id) as connection:
             row = owned_job(connection, user, job_id)
             _require_unneeded(connection, job_id)
-            keys = connection.scalars(select(files.c.key).where(files.c.job == row.number)).all()
+            replaced = delete(loose_blobs).where(loose_blobs.c.job == row.number).returning(loose_blobs.c.key)
+            keys = [*connection.scalars(select(files.c.key).where(files.c.job == row.number))]
+            keys += connection.scalars(replaced)
             connection.execute(delete(jobs).where(jobs.c.number == row.number))
             count_bytes(connection, user.id, -row.size)
             loosen(connection, keys, 0)

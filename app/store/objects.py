@@ -48,7 +48,7 @@ def _bucket(url: str, settings: Settings) -> S3Store:
         access_key_id=settings.s3_access_key,
         secret_access_key=settings.s3_secret_key,
         region=settings.s3_region,
-        client_options={"allow_http": True, "connect_timeout": "3s", "timeout": "120s"},
+        client_options={"allow_http": True, "connect_timeout": "3s", "read_timeout": "60s", "timeout": "600s"},
         # By default a request is retried for three minutes; callers would rather hear that the storage is away.
         retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=5)},
         **endpoint,
@@ -75,7 +75,7 @@ def _explaining() -> Iterator[None]:
 
 
 class Objects:
-    """A blob that `put` has returned survives a power cut, and `get` returns it exactly or raises."""
+    """`get` returns exactly what was `put`, or raises."""
 
     def __init__(self, settings: Settings) -> None:
         url = settings.storage_url
@@ -93,8 +93,8 @@ class Objects:
         with _explaining():
             self._store.put(key, data, use_multipart=False)
             if self._folder:  # obstore leaves a local file in the page cache
-                _flush(self._folder / key)
-                _flush((self._folder / key).parent)
+                for path in (self._folder / key, (self._folder / key).parent, self._folder):
+                    _flush(path)
         return Blob(key, digest_of(data), len(data))
 
     def get(self, blob: Blob) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from app.store.tables import tasks
 from app.store.views import JobProgress, TaskProgress
@@ -24,7 +24,7 @@ def progress_of(connection: Connection, job: int) -> JobProgress:
     return JobProgress(_fraction(stage), _seconds_left(stage), done, len(stage), shown[:MOST_SHOWN])
 
 
-def _share_done(task: Row[Any]) -> float | None:
+def _share_done(task: Any) -> float | None:
     if task.status == "done":
         return 1.0
     if task.progress and task.progress["total"]:
@@ -32,16 +32,16 @@ def _share_done(task: Row[Any]) -> float | None:
     return None
 
 
-def _fraction(stage: Sequence[Row[Any]]) -> float | None:
+def _fraction(stage: Sequence[Any]) -> float | None:
     shares = [_share_done(task) for task in stage]
     return fmean(share or 0.0 for share in shares) if any(share is not None for share in shares) else None
 
 
-def _work_left(task: Row[Any]) -> float | None:
+def _work_left(task: Any) -> float | None:
     return 0.0 if task.status == "done" else (task.progress or {}).get("left")
 
 
-def _seconds_left(stage: Sequence[Row[Any]]) -> float | None:
+def _seconds_left(stage: Sequence[Any]) -> float | None:
     """The work left over the workers now on it. A task with no pace yet is taken to cost what the others do."""
     lefts = [_work_left(task) for task in stage]
     costs = [task.seconds + left for task, left in zip(stage, lefts, strict=True) if left is not None]

@@ -5,6 +5,7 @@ So a message that is lost costs a moment, until the sweeper sends another, and o
 
 import logging
 import sqlite3
+import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -48,10 +49,12 @@ def celery_app(settings: Settings) -> Any:
         broker_channel_error_retry=True,
     )
     if settings.embedded:
-        app.conf.broker_url = f"sqla+sqlite:///{quote(str(_broker_file(settings)))}"
+        url = f"sqla+sqlite:///{quote(str(_broker_file(settings)))}"
         app.conf.broker_transport_options = {"connect_args": {"timeout": 30}}
     else:
-        app.conf.broker_url = settings.broker_url
+        url = str(settings.broker_url)
+        if url.startswith("rediss:"):  # kombu checks no certificate unless told to
+            app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
         app.conf.worker_disable_prefetch = True
         app.conf.broker_transport_options = {
             "visibility_timeout": 3600,
@@ -59,6 +62,8 @@ def celery_app(settings: Settings) -> Any:
             "socket_connect_timeout": 2,
             "socket_keepalive": True,
         }
+    # Not `broker_url`, which another program's CELERY_BROKER_URL would override.
+    app.conf.update(broker_read_url=url, broker_write_url=url)
     return app
 
 

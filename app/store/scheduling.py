@@ -142,8 +142,8 @@ class Scheduler:
             with self._database.changing(owner) as connection:
                 task = connection.execute(take_back.where(tasks.c.number == number, lost)).first()
                 if task and task.losses >= MOST_LOSSES:
-                    reason = f"The worker died {task.losses} times running in step {task.step!r}, perhaps for lack of memory."
-                    fail_job(connection, task.job, reason)
+                    deaths = f"{task.losses} workers in a row died in step {task.step!r}"
+                    fail_job(connection, task.job, f"{deaths}, perhaps for lack of memory.")
 
     def settle_cancels(self) -> None:
         """Finish any cancellation whose request did not live to."""

@@ -37,8 +37,7 @@ class Slices:
 
     def save(self, lease: Lease, piece: Slice, seconds: float, progress: Json | None = None) -> None:
         """Write the blobs, commit the rows that name them, then wake workers for any new stage. All of it, or none."""
-        written = self._blobs.write(piece.files)
-        with self._database.changing(lease.owner) as connection:
+        with self._blobs.written(piece.files) as written, self._database.changing(lease.owner) as connection:
             status = "done" if piece.state is None else "ready"
             counts = {"slices": lease.slices + 1, "seconds": lease.seconds + seconds, "losses": 0}
             reported = {"progress": progress} if progress else {}
@@ -58,7 +57,7 @@ class Slices:
             return 0
         same_names = delete(files).where(files.c.job == lease.job, files.c.name.in_(written))
         replaced = connection.execute(same_names.returning(files.c.key, files.c.size)).all()
-        loosen(connection, [row.key for row in replaced], GRACE_SECONDS)
+        loosen(connection, [row.key for row in replaced], GRACE_SECONDS, lease.job)
         freed = sum(int(row.size) for row in replaced)
         self._blobs.adopt(connection, lease.owner, written.values(), freed)
         connection.execute(

@@ -197,4 +197,5 @@ loose_blobs = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("due", Double, nullable=False, index=True),
+    Column("job", BigInteger, index=True),  # whose file it was, so that it goes when the job is deleted
 )

@@ -64,9 +64,9 @@ class Uploads:
                 connection.execute(update(uploads).where(uploads.c.number == known.number).values(labels))
                 return _view(connection.execute(own).one())
             self._blobs.require_room(connection, user.id, len(data))
-        blob = self._blobs.write({name: data})[name]
-        with self._database.changing(user.id) as connection:
+        with self._blobs.written({name: data}) as written, self._database.changing(user.id) as connection:
             if not connection.execute(own).first():
+                blob = written[name]
                 self._blobs.adopt(connection, user.id, [blob])
                 connection.execute(insert(uploads).values(owner=user.id, created=Now(), **labels, **asdict(blob)))
             return _view(connection.execute(own).one())

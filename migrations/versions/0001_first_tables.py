@@ -41,7 +41,7 @@ def create(
 
 def upgrade() -> None:
     create("marker", BLOB)
-    create("loose_blobs", {"key": Text, "due": Double}, key="key", indexes=("due",))
+    create("loose_blobs", {"key": Text, "due": Double}, optional={"job": BigInteger}, key="key", indexes=("due", "job"))
     _create_what_users_own()
     _create_jobs()
     _create_what_jobs_own()
