@@ -10,7 +10,7 @@ from core.validation import listed
 _SEARCH_KEYS = {
     **dict.fromkeys(("restarts", "maxiter", "xatol", "fatol"), ("scipy",)),
     **dict.fromkeys(("log_params", "options"), ("simplex", "scipy")),
-    **dict.fromkeys(("starts", "keep"), ("auto",)),
+    **dict.fromkeys(("starts", "seed", "keep"), ("auto",)),
 }
 _SAMPLER_KEYS = {
     **dict.fromkeys(("n", "burnin"), ("nuts", "adaptive", "mwg", "rwm", "mala", "smmala")),

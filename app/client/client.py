@@ -65,7 +65,7 @@ class Client:
 
     def validate(self, spec: Json) -> Json:
         """What `openshut check` prints, for a specification whose files are uploaded."""
-        return self._json("POST", "/jobs/validate", json={"spec": spec})
+        return self._with_paths(self._json("POST", "/jobs/validate", json={"spec": spec}))
 
     def describe_mechanism(self, section: Json) -> Json:
         """A `[mechanism]` section written out in full, as `mechanism`, with its `description`."""
@@ -97,8 +97,7 @@ class Client:
 
     def result(self, job: str) -> Json:
         """The result, in which the files that this client uploaded have their paths again."""
-        result: Json = renamed(self._json("GET", _path(job, "result")), lambda name: self._paths.get(name, name))
-        return result
+        return self._with_paths(self._json("GET", _path(job, "result")))
 
     def diagnostics(self, job: str) -> Json:
         return self._json("GET", _path(job, "diagnostics"))
@@ -129,6 +128,10 @@ class Client:
 
     def delete(self, job: str) -> None:
         self.connection.request("DELETE", _path(job), repeatable=False)
+
+    def _with_paths(self, document: Json) -> Json:
+        named: Json = renamed(document, lambda name: self._paths.get(name, name))
+        return named
 
     def _upload(self, path: str, data: bytes, name: str, query: dict[str, str]) -> str:
         upload: str = self._json("POST", path, files={"file": (Path(name).name, data)}, params=query)["id"]

@@ -6,7 +6,8 @@ from math import exp, log, nan
 
 import numpy as np
 
-from core.channel.equilibrium import stationary
+from core.channel.likelihood import stationary
+from core.channel.likelihood.kernels import stationary_weights
 from core.channel.mechanism import Mechanism
 from core.compiled import kernel
 from core.errors import InputError
@@ -15,7 +16,7 @@ from core.validation import listed
 
 TRACE = 1e-30
 """M. Stands for no ligand, and keeps every state reachable."""
-_LOG_GRID = np.log(np.r_[TRACE, np.logspace(-15, 1, 33), 1e3, 1e6, 1e12])
+_LOG_GRID = np.log(np.r_[TRACE, np.logspace(-14, 1, 16), 1e3, 1e6, 1e12])
 """From no ligand to saturation."""
 _ABSENT = 1e-100
 """s⁻¹. Stands for a rate that is fixed at zero."""
@@ -144,7 +145,10 @@ def _transitions(edges: Matrix, at_1_molar: Vector, conc: float) -> Matrix:
 
 @kernel
 def _popen(edges: Matrix, at_1_molar: Vector, n_open: int, conc: float) -> float:
-    return float(stationary(_transitions(edges, at_1_molar, conc))[:n_open].sum())
+    q = _transitions(edges, at_1_molar, conc)
+    weights = np.empty(len(q))
+    stationary_weights(q, np.empty((len(q) + 16) ** 2), weights)
+    return float(weights[:n_open].sum() / weights.sum())
 
 
 @kernel

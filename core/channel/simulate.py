@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.channel.equilibrium import stationary
+from core.channel.likelihood import stationary
 from core.channel.recording import MAX_INTERVALS, Recording
 from core.compiled import kernel
 from core.errors import InputError
@@ -69,7 +69,8 @@ def _check(q: Matrix, n_open: int, n_intervals: int) -> None:
 def _entries(q: Matrix, n_open: int) -> Vector:
     """The proportion of sojourns that start in each state, at equilibrium."""
     is_open = np.arange(len(q)) < n_open
-    lasting = np.linalg.matrix_power((q != 0) | np.eye(len(q), dtype=bool), len(q)).all(axis=0)
+    reaches = np.linalg.matrix_power((q != 0) | np.eye(len(q), dtype=bool), len(q))
+    lasting = np.asarray(reaches.all(axis=0))
     if not (lasting[is_open].any() and lasting[~is_open].any()):
         raise InputError(
             "", "at these rates and this concentration, the channel ends up never opening or never shutting"
