@@ -5,7 +5,7 @@ import { newest } from "../lib/timing.js";
 import { draft } from "./draft.js";
 import { report } from "./errors.js";
 import { toSpec } from "./load.js";
-import { toSection } from "./mechanism-form.js";
+import { isDerived, toSection } from "./mechanism-form.js";
 
 /** What the server made of the whole draft, or null if it has not accepted it. */
 export const checked = { problem: null };
@@ -34,7 +34,10 @@ export const checkMechanism = newest(
     return { rows, answer: rows.length && (await post("mechanisms/describe", { mechanism: toSection(mechanism) })) };
   },
   ({ rows, answer }) => {
-    for (const row of rows) row.described = answer.description.rates.find(({ name }) => name === row.name);
+    for (const row of rows) {
+      row.described = answer.description.rates.find(({ name }) => name === row.name);
+      if (isDerived(row) && row.described) row.rate = Number(row.described.value.toPrecision(6));
+    }
     announce("mechanism");
   },
   (error) => announce("mechanism", error.errors),

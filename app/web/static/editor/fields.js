@@ -2,7 +2,8 @@
  * Fields, each bound to `target[key]` in the draft. A blank field leaves its key out.
  *
  * Options: `label`; `place`, the specification's name for the value (`places` for a function that gives several);
- * `hidden`, to leave the label to screen readers; `required`; `placeholder`; `hint`; `then`, called after a change.
+ * `hidden`, to leave the label to screen readers; `required`; `readonly`; `placeholder`; `hint`; `wide`;
+ * `reshapes`, if a change calls for other fields; `then`, called after a change.
  */
 
 import { h, uniqueId } from "../lib/dom.js";
@@ -31,11 +32,11 @@ function store(target, key, value, { then, reshapes }) {
 
 /** A field whose text `read` turns into a value. `own` says what is wrong with that value, if the page can tell. */
 function typedField(target, key, options, { text, read, beside, own = () => null, numeric }) {
-  const { placeholder, list, required } = options;
+  const { placeholder, readonly, required } = options;
   const attributes = {
     value: text,
     placeholder,
-    list,
+    readonly,
     autocomplete: "off",
     spellcheck: "false",
     inputmode: numeric && "decimal",

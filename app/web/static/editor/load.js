@@ -5,6 +5,7 @@ import { blank, draft } from "./draft.js";
 import { toPriors, toRows, toSection } from "./mechanism-form.js";
 
 const isUploadId = (text) => /^[0-9a-f]{64}$/.test(text);
+export const isToml = (file) => /\.toml$/i.test(file.name);
 export const baseName = (path) => path.split(/[\\/]/).at(-1);
 
 /** The one value among `values`, if there is just one. Files are matched by name only where that leaves no doubt. */

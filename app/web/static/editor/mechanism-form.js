@@ -29,14 +29,34 @@ export function toRows(section, priors) {
     high: spans.get(name)?.[1],
     prior: prior.get(name) ?? {},
   });
-  return { open, rows: transitions.map(row), reversible: mr !== false, ec50: { ...ec50 }, rest };
+  return {
+    open,
+    rows: transitions.map(row),
+    nextKey: transitions.length,
+    reversible: mr !== false,
+    ec50: { ...ec50 },
+    rest,
+  };
 }
+
+export function addRate(mechanism, from, to) {
+  const key = mechanism.nextKey++;
+  mechanism.rows.push({ key, name: `${from}→${to}`, from, to, role: "free", times: 1, prior: {} });
+}
+
+/** Whether a row's value follows from other rates alone, so that nobody has to type one. */
+export const isDerived = ({ role }) => role === "tied" || role === "mr";
 
 export const statesOf = ({ rows }) => [...new Set(rows.flatMap((row) => [row.from, row.to]).filter(Boolean))];
 export const ligandsOf = (mechanism) => [...new Set(mechanism?.rows.map((row) => row.ligand).filter(Boolean))];
 
 /** A limit that is left blank is the one that its field shows in grey. */
 const limitsOf = ({ low, high, described }) => [low ?? described?.limits[0], high ?? described?.limits[1]];
+
+function transition(row) {
+  const { name, from, to, rate, ligand } = row;
+  return { name, from, to, ligand, rate: isDerived(row) && typeof rate !== "number" ? 1 : rate };
+}
 
 export function toSection(mechanism) {
   const { rows, open, reversible, ec50, rest } = mechanism;
@@ -46,7 +66,7 @@ export function toSection(mechanism) {
     ...rest,
     open: open.filter((state) => states.includes(state)),
     shut: rest.shut?.filter((state) => states.includes(state) && !open.includes(state)),
-    transitions: rows.map(({ name, from, to, rate, ligand }) => ({ name, from, to, rate, ligand })),
+    transitions: rows.map(transition),
     fixed: tabulate(having("fixed"), (row) => row.rate),
     tied: tabulate(having("tied"), (row) => ({
       to: rows.find(({ key }) => key === row.tiedTo)?.name,

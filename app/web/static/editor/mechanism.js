@@ -1,72 +1,14 @@
-/** The second step: picking, uploading or writing a mechanism, with its drawing. */
+/** The second step: a mechanism's states and rates, with its drawing. */
 
-import { at, get, upload } from "../api.js";
-import { fill, h, refill } from "../lib/dom.js";
+import { h, refill } from "../lib/dom.js";
 import { plural } from "../lib/format.js";
-import { awaiting, dropZone, empty, note, panel, select } from "../lib/widgets.js";
+import { empty, note, panel } from "../lib/widgets.js";
 import { scheme } from "../scheme/drawing.js";
 import { draft } from "./draft.js";
 import { slot } from "./errors.js";
 import { checkBox } from "./fields.js";
-import { mechanismFrom, parseToml } from "./load.js";
-import { statesOf, toRows } from "./mechanism-form.js";
+import { addRate, statesOf } from "./mechanism-form.js";
 import { annotate, ratesTable } from "./rates.js";
-import { isToml } from "./records.js";
-
-const adopt = (mechanism) => draft.undoably("choosing a mechanism", (form) => (form.mechanism = mechanism));
-
-/** A menu of a catalogue's mechanisms. What choosing one comes to, if it is an error, goes in `status`. */
-function menu(label, entries, status) {
-  const choices = entries.map((entry) => [entry, entry.title]);
-  const choose = (entry) =>
-    entry &&
-    fill(
-      status,
-      awaiting(async () => {
-        if (entry.error) throw new Error(entry.error);
-        adopt(await mechanismFrom(entry.mechanism));
-      }),
-    );
-  return select([[null, `${label}…`], ...choices], null, choose, { "aria-label": label, name: label });
-}
-
-function sources({ builtin, items }) {
-  const status = h("div.stack");
-  function offer({ id, name, mechanisms }) {
-    draft.form.mec = { id, name };
-    draft.changed();
-    return h("div.row", menu(`Mechanism in ${name}`, mechanisms, status));
-  }
-  async function read(file) {
-    if (!isToml(file)) return offer(await upload("mechanisms", file));
-    const { mechanism, mcmc } = await parseToml(await file.text());
-    return adopt(await mechanismFrom(mechanism, mcmc?.priors));
-  }
-  const reopen = (id) =>
-    id &&
-    fill(
-      status,
-      awaiting(async () => offer(await get(at`mechanisms/${id}`))),
-    );
-  const files = [[null, "Earlier upload…"], ...items.map(({ id, name }) => [id, name])];
-  const scratch = h("button", { onclick: () => adopt(toRows({ open: [], transitions: [] })) }, "Start from nothing");
-  return panel(
-    "Start from",
-    h("div.row", menu("Built-in mechanism", builtin, status), scratch),
-    items.length > 0 && h("div.row", select(files, null, reopen, { "aria-label": "Earlier upload" })),
-    dropZone(
-      "Upload a mechanism",
-      "a DCprogs .mec file or a TOML specification",
-      ([file]) =>
-        file &&
-        fill(
-          status,
-          awaiting(() => read(file)),
-        ),
-    ),
-    status,
-  );
-}
 
 /** A form that adds a rate each way between two states, new or old. */
 function joiner(mechanism) {
@@ -76,33 +18,18 @@ function joiner(mechanism) {
   function onsubmit(event) {
     event.preventDefault();
     const [a, b] = inputs.map((input) => input.value.trim());
-    const key = Math.max(-1, ...mechanism.rows.map((row) => row.key)) + 1;
-    const row = ([from, to], i) => ({
-      key: key + i,
-      name: `${from}>${to}`,
-      from,
-      to,
-      role: "free",
-      times: 1,
-      prior: {},
-    });
-    mechanism.rows.push(
-      ...[
-        [a, b],
-        [b, a],
-      ].map(row),
-    );
+    addRate(mechanism, a, b);
+    addRate(mechanism, b, a);
     draft.changed(true);
   }
   return h("form.row", { onsubmit }, inputs[0], "⇌", inputs[1], h("button", "Add these two rates"));
 }
 
-function openStates(mechanism) {
+function openStates(mechanism, states) {
   const toggle = (state) => (open) => {
     mechanism.open = open ? [...mechanism.open, state] : mechanism.open.filter((other) => other !== state);
     draft.changed();
   };
-  const states = statesOf(mechanism);
   return [
     h("h3", "Open states"),
     states.map((state) => checkBox(state, mechanism.open.includes(state), toggle(state), `open ${state}`)),
@@ -126,30 +53,44 @@ function reversibility(mechanism) {
   return checkBox(`${cycles} microscopic reversibility`, mechanism.reversible, choose, "reversible");
 }
 
-function drawing({ open, rows }) {
-  const rates = rows.filter((row) => row.from && row.to && row.from !== row.to);
+/** What the drawing shows of each rate. */
+function arrows({ rows }) {
   const held = (row) => row.role !== "free" || row.described?.role === "mr";
-  const free = rows.filter((row) => !held(row)).length;
-  return rates.length
-    ? [
-        note(plural(free, "free rate")),
-        scheme(
-          open,
-          rates.map((row) => ({ ...row, name: row.name ?? "", held: held(row) })),
-        ),
-      ]
-    : note("Add rates below, and the mechanism is drawn here.");
+  const whole = rows.filter((row) => row.from && row.to && row.from !== row.to);
+  return whole.map((row) => ({
+    name: row.name ?? "",
+    from: row.from,
+    to: row.to,
+    ligand: row.ligand,
+    held: held(row),
+  }));
 }
 
-export function mechanismStep(catalogue, signal) {
-  const start = sources(catalogue);
+function drawing(open, rates) {
+  if (!rates.length) return note("Add rates below, and the mechanism is drawn here.");
+  return [note(plural(rates.filter((rate) => !rate.held).length, "free rate")), scheme(open, rates)];
+}
+
+/** A function that refills `element` from `render(...values)`, unless the values are those that it shows already. */
+function showing(element, render) {
+  let shown;
+  return (...values) => {
+    const wanted = JSON.stringify(values);
+    if (wanted !== shown) refill(element, render(...values));
+    shown = wanted;
+  };
+}
+
+/** `start` is the panel of sources. */
+export function mechanismStep(signal, start) {
   const { mechanism } = draft.form;
   if (!mechanism)
     return h("div.columns", start, empty("No mechanism yet", h("p", "Pick one, upload one or write your own.")));
   const [picture, states, rates] = [h("div.stack"), h("div.row.states"), ratesTable(mechanism)];
+  const [draw, list] = [showing(picture, drawing), showing(states, (names) => openStates(mechanism, names))];
   function update() {
-    fill(picture, drawing(mechanism));
-    refill(states, openStates(mechanism));
+    draw(mechanism.open, arrows(mechanism));
+    list(statesOf(mechanism));
     annotate(rates, mechanism);
   }
   update();

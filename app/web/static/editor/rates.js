@@ -2,9 +2,11 @@
 
 import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { typed } from "../lib/units.js";
 import { table, words } from "../lib/widgets.js";
 import { draft } from "./draft.js";
 import { choiceField, concentrationField, numberField, textField } from "./fields.js";
+import { isDerived } from "./mechanism-form.js";
 
 const ROLES = [
   ["free", "Free"],
@@ -56,9 +58,8 @@ function constraint(row, i, mechanism) {
       roles,
       about(row, i, "role", "Constraint", { within: ["mechanism.tied.*"], more, reshapes: true }),
     ),
-    row.role === "tied" && h("div.row", tie(row, i, mechanism)),
+    row.role === "tied" && tie(row, i, mechanism),
     row.role === "ec50" && concentrationField(mechanism.ec50, "value", ec50),
-    h("p.note.follows"),
   ];
 }
 
@@ -73,6 +74,15 @@ function prior(row, i) {
         numberField(row.prior, "sigma", options("sigma", "Prior SD", { required: true, hint: "SD of ln rate" })),
       ],
     ]
+  );
+}
+
+function guess(row, i) {
+  const within = ["mechanism.fixed.*", "mechanism.rates.*"];
+  return numberField(
+    row,
+    "rate",
+    about(row, i, "rate", "Value", { within, required: !isDerived(row), readonly: isDerived(row) }),
   );
 }
 
@@ -94,9 +104,9 @@ export function ratesTable(mechanism) {
         text("From", "from", { required: true }),
         text("To", "to", { required: true }),
         text("Ligand", "ligand"),
-        value("Value", "rate", { required: true, within: ["mechanism.fixed.*", "mechanism.rates.*"] }),
+        words("Value", guess),
         words("Unit", () => h("span.note.sign")),
-        words("Constraint", (row, i) => constraint(row, i, mechanism)),
+        words("Constraint", (row, i) => [h("div.row", constraint(row, i, mechanism)), h("p.note.follows")]),
         value("Lower limit", "low", { within: ["mechanism.limits.*"] }),
         value("Upper limit", "high", { within: ["mechanism.limits.*[1]"] }),
         words("Prior", prior),
@@ -111,12 +121,14 @@ export function ratesTable(mechanism) {
 export function annotate(element, { rows }) {
   element.querySelectorAll("tbody tr").forEach((line, i) => {
     const { ligand, described } = rows[i];
-    const follows = described && !["free", "fixed"].includes(described.role);
+    const follows = described && !isDerived(rows[i]) && ["mr", "ec50"].includes(described.role);
     const why = described?.role === rows[i].role ? "" : " by reversibility";
+    if (isDerived(rows[i]))
+      line.querySelector('[name$=".rate"]').value = described ? typed(Number(described.value.toPrecision(6))) : "";
     fill(line.querySelector(".sign"), ligand ? "M⁻¹s⁻¹" : "s⁻¹");
     fill(line.querySelector(".follows"), follows && `= ${number(described.value)}${why}`);
     ["low", "high"].forEach(
-      (end, j) => (line.querySelector(`[name$=".${end}"]`).placeholder = number(described?.limits[j])),
+      (end, j) => (line.querySelector(`[name$=".${end}"]`).placeholder = described ? typed(described.limits[j]) : ""),
     );
     const menu = line.querySelector('[name$=".tie"]');
     if (menu) rows.toSpliced(i, 1).forEach((other, j) => fill(menu.options[j + 1], other.name));

@@ -2,6 +2,7 @@
 
 import { at, get } from "../api.js";
 import { fill, h } from "../lib/dom.js";
+import { concentration } from "../lib/format.js";
 import { newest } from "../lib/timing.js";
 import { failure, loading } from "../lib/widgets.js";
 import { draft } from "./draft.js";
@@ -31,9 +32,16 @@ function concentrations(entry, place) {
     return concentrationField(entry, "conc", { label: "Concentration", place, required: true });
   }
   const byLigand = isTable ? entry.conc : {};
+  const hint = typeof entry.conc === "number" && `The one ligand had ${concentration(entry.conc)}.`;
   const then = () => (entry.conc = byLigand);
   const field = (label) =>
-    concentrationField(byLigand, label, { label, place: `${place}.${label}`, required: ligands.includes(label), then });
+    concentrationField(byLigand, label, {
+      label,
+      place: `${place}.${label}`,
+      required: ligands.includes(label),
+      then,
+      hint,
+    });
   return [...new Set([...ligands, ...Object.keys(byLigand)])].map(field);
 }
 

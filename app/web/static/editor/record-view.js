@@ -37,17 +37,18 @@ function histogram(kind, { histogram: { edges, counts: y, fitted }, mean }, tcri
   };
 }
 
+/** Points, not lines, which would bridge the gaps in a record. */
 function stability({ window, time: x, mean_open: open, mean_shut: shut, popen }) {
-  const running = (title, y, values) => ({
-    title: `${title}, over ${count(window)} openings`,
+  const running = (y, values) => ({
+    title: `Stability: means of ${count(window)} openings`,
     x: { label: "Time in record (s)" },
     y,
-    layers: [{ kind: "line", x, y: values, colour: COLOURS.faint, width: 1.2 }],
+    layers: [{ kind: "points", x, y: values, colour: COLOURS.faint, radius: 1.1 }],
   });
   return [
-    running("Open time", { label: "Mean (ms)", scale: "log" }, milliseconds(open)),
-    running("Shut time", { label: "Mean (ms)", scale: "log" }, milliseconds(shut)),
-    running("Popen", { label: "Popen", min: 0 }, popen),
+    running({ label: "Open (ms)", scale: "log" }, milliseconds(open)),
+    running({ label: "Shut (ms)", scale: "log" }, milliseconds(shut)),
+    running({ label: "Popen", min: 0 }, popen),
   ];
 }
 

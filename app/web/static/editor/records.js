@@ -1,11 +1,11 @@
 /** The first step: taking in record files, new or uploaded before. */
 
-import { upload } from "../api.js";
+import { get, upload } from "../api.js";
 import { fill, h } from "../lib/dom.js";
 import { date } from "../lib/format.js";
-import { dropZone, failure, loading, note, select } from "../lib/widgets.js";
+import { chooser, dropZone, failure, loading, note } from "../lib/widgets.js";
 import { draft } from "./draft.js";
-import { baseName, loadToml, only } from "./load.js";
+import { baseName, isToml, loadToml, only } from "./load.js";
 import { recordCard } from "./record-card.js";
 
 /** Give an upload to `entry`, or to the records that wait for a file of its name, or else add it as a new record. */
@@ -16,8 +16,6 @@ function take({ id }, name, entry) {
   if (!takers.length) draft.form.data.push({ record: id, name });
   draft.changed(true);
 }
-
-export const isToml = (file) => /\.toml$/i.test(file.name);
 
 /** Uploads in progress and those that failed. It outlives the fields, which are made anew as each file arrives. */
 const arrivals = h("div.stack");
@@ -36,23 +34,22 @@ async function receive(files, entry) {
   }
 }
 
-function earlierUploads(uploads, label, entry) {
+function earlierUploads(uploads, verb, entry) {
   const choices = uploads.map((each) => [each, `${each.name} (${each.owner}, ${date(each.created)})`]);
-  const choose = (chosen) => chosen && take(chosen, chosen.name, entry);
-  return (
-    uploads.length > 0 && h("div.row", select([[null, `${label}…`], ...choices], null, choose, { "aria-label": label }))
-  );
+  return chooser("Earlier upload", choices, verb, (chosen) => take(chosen, chosen.name, entry));
 }
 
-export function recordsStep({ items: uploads }) {
+export const uploadedRecords = async () => (await get("records", { limit: 200 })).items;
+
+export function recordsStep(signal, uploads) {
   const missing = (entry) => [
     dropZone(`Choose the file for ${entry.name}`, "or drop it here", (files) => receive(files.slice(0, 1), entry)),
-    earlierUploads(uploads, "Use an earlier upload", entry),
+    earlierUploads(uploads, "Use", entry),
   ];
   const kinds = "SCAN, QuB, Clampfit, TAC, ASCAM or plain columns, with a TOML specification if you have one";
   return [
     dropZone("Drop record files here, or choose them", kinds, receive, { multiple: true }),
-    earlierUploads(uploads, "Add an earlier upload"),
+    earlierUploads(uploads, "Add"),
     arrivals,
     draft.form.data.map((entry, i) => recordCard(entry, i, missing)),
     !draft.form.data.length &&

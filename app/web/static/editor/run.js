@@ -112,7 +112,7 @@ async function begin(kind) {
   });
 }
 
-export function runStep(_, signal) {
+export function runStep(signal) {
   const { form } = draft;
   const status = h("div.stack", summary());
   draft.addEventListener("checked", () => fill(status, summary()), { signal });

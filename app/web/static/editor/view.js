@@ -1,20 +1,23 @@
 /** Setting up an analysis: the steps, kept in step with the draft. */
 
-import { get } from "../api.js";
 import { fill, h, refill } from "../lib/dom.js";
 import { badge, links } from "../lib/widgets.js";
 import { checked, checkMechanism, checkWhole } from "./checks.js";
 import { blank, draft, draftKey } from "./draft.js";
 import { currentErrors, forgetErrors, showErrors } from "./errors.js";
 import { mechanismStep } from "./mechanism.js";
-import { recordsStep } from "./records.js";
+import { recordsStep, uploadedRecords } from "./records.js";
 import { runStep, stepOf } from "./run.js";
+import { sources } from "./sources.js";
 import { tomlStep } from "./toml.js";
 
-/** `render` is given the list named by `needs`, and a signal that ends when its fields are taken down. */
+/**
+ * `render` is called whenever the form needs other fields, with a signal that ends when those are taken down, and with
+ * what `prepare` gave when the step was opened.
+ */
 const STEPS = new Map([
-  ["records", { label: "1. Records", render: recordsStep, needs: "records", next: "mechanism" }],
-  ["mechanism", { label: "2. Mechanism", render: mechanismStep, needs: "mechanisms", next: "run" }],
+  ["records", { label: "1. Records", render: recordsStep, prepare: uploadedRecords, next: "mechanism" }],
+  ["mechanism", { label: "2. Mechanism", render: mechanismStep, prepare: sources, next: "run" }],
   ["run", { label: "3. Run", render: runStep }],
   ["toml", { label: "TOML", render: tomlStep }],
 ]);
@@ -43,8 +46,8 @@ function heading() {
 
 export async function editorView([asked], leaving) {
   const name = STEPS.has(asked) ? asked : "records";
-  const { render, needs, next } = STEPS.get(name);
-  const listed = needs && (await get(needs, { limit: 200 }));
+  const { render, prepare, next } = STEPS.get(name);
+  const prepared = await prepare?.();
   leaving.throwIfAborted();
   const [top, body] = [h("div.row.apart"), h("div.stack")];
   const steps = links(
@@ -59,7 +62,7 @@ export async function editorView([asked], leaving) {
     forgetErrors();
     const onward = next && h("div.row", h("a.button", { href: address(next) }, `Next: ${next}`));
     refill(top, heading());
-    refill(body, render(listed, AbortSignal.any([leaving, shown.signal])), onward);
+    refill(body, render(AbortSignal.any([leaving, shown.signal]), prepared), onward);
   }
   function check(pause) {
     checked.problem = null;

@@ -23,7 +23,7 @@ function liveTraces() {
   const place = h("div.stack", note("Traces appear here once the chains have stored their first draws."));
   let [revision, busy] = [null, false];
   async function update(job) {
-    if (busy || job.revision === revision || !isActive(job)) return;
+    if (job.kind !== "sample" || busy || job.revision === revision || !isActive(job)) return;
     busy = true;
     try {
       const traces = await ifThere(loadFigures(job, ["traces"]));

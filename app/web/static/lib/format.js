@@ -6,23 +6,27 @@ const DASH = "–";
 const raised = (power) => String(power).replace(/./g, (sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻");
 const minus = (text) => text.replace("-", "−");
 
-/** At most `digits` significant figures, with a power of ten outside 0.001 to 999,999. */
-export function number(value, digits = 4) {
+/** `digits` significant figures, with a power of ten outside 0.001 to 999,999. Zeros after `least` figures go. */
+export function number(value, digits = 4, least = digits) {
   if (value == null) return DASH;
+  const write = (x) =>
+    minus(x.toLocaleString("en", { minimumSignificantDigits: value ? least : 1, maximumSignificantDigits: digits }));
   const [mantissa, power] = value
     .toExponential(digits - 1)
     .split("e")
     .map(Number);
-  if (power >= 6 || power < -3) return minus(`${mantissa}×10${raised(power)}`);
-  return minus(value.toLocaleString("en", { maximumSignificantDigits: digits }));
+  return power >= 6 || power < -3 ? `${write(mantissa)}×10${raised(power)}` : write(value);
 }
 
-export const fixed = (value, places) => (value == null ? DASH : minus(value.toFixed(places)));
+/** A number that was set rather than measured, so its last zeros say nothing. */
+export const brief = (value, digits = 4) => number(value, digits, 1);
+
+export const fixed = (value, places) => (value == null ? DASH : minus(Number(value.toFixed(places)).toFixed(places)));
 export const count = (value) => (value == null ? DASH : Math.round(value).toLocaleString("en"));
-export const percent = (share) => (share == null ? DASH : `${number(100 * share, 3)}%`);
+export const percent = (share) => (share == null ? DASH : `${brief(100 * share, 3)}%`);
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-const quantity = (value, unit) => `${number(inUnit(value, unit))} ${unit}`;
+const quantity = (value, unit) => `${brief(inUnit(value, unit))} ${unit}`;
 export const time = (seconds) => (seconds == null ? DASH : quantity(seconds, timeUnit(seconds)));
 
 /** A concentration, or a table of them by ligand. */
@@ -36,13 +40,10 @@ export function concentration(molar) {
 
 /** A wait, or a time spent. */
 export function duration(seconds) {
-  if (seconds < 100) return `${number(seconds, 2)} s`;
+  if (seconds < 100) return `${brief(Math.ceil(10 * seconds) / 10, 2)} s`;
   return seconds < 6000 ? `${count(seconds / 60)} min` : `${number(seconds / 3600, 2)} h`;
 }
 
 export const date = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-
-const UNITS = { "1/s": "s⁻¹", "1/(M s)": "M⁻¹s⁻¹", "1/M": "M⁻¹" };
-export const unitSign = (unit) => UNITS[unit] ?? unit;
-export const labelled = ({ name, unit }) => (unit ? `${name} (${unitSign(unit)})` : name);
+export const labelled = ({ name, unit }) => (unit ? `${name} (${unit})` : name);

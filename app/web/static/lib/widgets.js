@@ -75,6 +75,14 @@ export function select(choices, chosen, onchoose, attributes = {}) {
   return h("select", { ...attributes, onchange }, options);
 }
 
+/** A menu with a button that acts on the choice, so that moving through it by keyboard does nothing yet. */
+export function chooser(label, choices, verb, act) {
+  let [[chosen] = []] = choices;
+  const menu = select(choices, chosen, (value) => (chosen = value), { name: label });
+  const button = action(verb, () => act(chosen), { name: `${verb} ${label}`, "aria-label": `${verb}: ${label}` });
+  return choices.length > 0 && h("div.row", h("label.row", label, menu), button);
+}
+
 /** Links of which one, `current`, is the view on show. */
 export const links = (items, current) =>
   items.map(([href, ...text]) => h("a", { href, "aria-current": href === current && "page" }, text));

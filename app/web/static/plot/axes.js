@@ -1,8 +1,9 @@
 /** uPlot's scales and axes for a linear, logarithmic or square-root axis. */
 
-import { number } from "../lib/format.js";
+import { brief } from "../lib/format.js";
 
 const FONT = "11px system-ui, sans-serif";
+const LETTER = 6.6;
 const INK = "#4a5760";
 
 /** Round values about `n` steps apart. */
@@ -18,18 +19,18 @@ function logTicks(low, high, n) {
   const decades = Math.log10(high / low);
   if (decades < 0.8) return linearTicks(low, high, n);
   const first = Math.floor(Math.log10(low));
-  const multiples = decades * 3 <= n ? [1, 2, 5] : decades < 2 ? [1, 3] : [1];
+  const multiples = decades * 4 <= n ? [1, 2, 5] : decades * 2.5 <= n ? [1, 3] : [1];
   const powers = Array.from({ length: Math.ceil(decades) + 1 }, (_, i) => first + i);
   return powers
-    .filter((power) => power % Math.ceil(decades / (n + 1)) === 0)
+    .filter((power) => power % Math.ceil(decades / n) === 0)
     .flatMap((power) => multiples.map((multiple) => Number(`${multiple}e${power}`)))
     .filter((tick) => tick >= low && tick <= high);
 }
 
-/** Round values that are about evenly spaced on a square-root axis. */
+/** The squares of round values. */
 function rootTicks(low, high, n) {
-  const ticks = linearTicks(0, Math.sqrt(high), n).map((root) => Number((root * root).toPrecision(1)));
-  return [...new Set(ticks)].filter((tick) => tick >= low && tick <= high);
+  const ticks = linearTicks(Math.sqrt(low), Math.sqrt(high), n);
+  return ticks.map((root) => root * root);
 }
 
 const SCALES = {
@@ -57,27 +58,41 @@ export function scaleOptions(axis, values, margin) {
   return { time: false, distr: 100, fwd: forward, bwd: back, range: span(axis, values, margin) };
 }
 
-/** `gap` is the room for one tick, in pixels. The label is HTML beside the canvas, where it can be read and wrap. */
-export function axisOptions(axis, gap, upright) {
-  const room = (chart) => (upright ? chart.height - 30 : chart.width - 50);
+const tickLabel = (tick) => brief(tick, 8);
+const widest = (labels) => LETTER * Math.max(2, ...(labels ?? []).map((label) => label.length));
+
+/** The most ticks whose labels keep clear of each other along `pixels`, and never fewer than two. */
+function ticksFor(axis, low, high, pixels, upright) {
+  const { ticks, forward } = kindOf(axis);
+  const place = (tick) => (pixels * forward(tick)) / (forward(high) - forward(low));
+  function clear(set) {
+    const room = upright ? 24 : Math.max(widest(set.map(tickLabel)) + 12, pixels / 10);
+    return set.every((tick, i) => !i || place(tick) - place(set[i - 1]) >= room);
+  }
+  const sets = [12, 9, 7, 5, 4, 3, 2].map((n) => ticks(low, high, n)).filter((set) => set.length > 1);
+  return sets.find(clear) ?? sets.at(-1) ?? [];
+}
+
+/** The axis's label is HTML beside the canvas, where it can be read aloud and can wrap. */
+export function axisOptions(axis, upright) {
+  const pixels = (chart) => (upright ? chart.height - 30 : chart.width - 70);
   const named = axis.ticks && {
     splits: () => axis.ticks.map((_, i) => i),
-    values: () => axis.ticks.map((name) => name.slice(0, 40)),
-    ...(!upright && { rotate: 35, size: (chart, labels) => 20 + 3.6 * widest(labels) }),
+    values: () => axis.ticks.map((name) => name.slice(0, 32)),
+    ...(!upright && { rotate: 40, size: (chart, labels) => 20 + 0.6 * widest(labels) }),
   };
-  const widest = (labels) => Math.max(2, ...(labels ?? []).map((label) => label.length));
   return {
     font: FONT,
     stroke: INK,
     gap: 2,
-    size: upright ? (chart, labels) => 10 + 6.6 * widest(labels) : 22,
+    size: upright ? (chart, labels) => 10 + widest(labels) : 22,
     space: 1,
     grid: { stroke: "#edf0f2", width: 1 },
     ticks: { stroke: "#b9c2c8", width: 1, size: 4 },
     border: { show: true, stroke: "#b9c2c8", width: 1 },
-    splits: (chart, index, low, high) => kindOf(axis).ticks(low, high, Math.max(2, room(chart) / gap)),
+    splits: (chart, index, low, high) => ticksFor(axis, low, high, pixels(chart), upright),
     filter: (chart, ticks) => ticks,
-    values: (chart, ticks) => ticks.map((tick) => number(tick, 8)),
+    values: (chart, ticks) => ticks.map(tickLabel),
     ...named,
   };
 }

@@ -1,10 +1,10 @@
 /** A plot: a title, two labelled axes, layers (see layers.js) and a readout of the point under the mouse. */
 
 import { fill, h } from "../lib/dom.js";
-import { number } from "../lib/format.js";
+import { brief, number } from "../lib/format.js";
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { axisOptions, scaleOptions } from "./axes.js";
-import { extent, paint } from "./layers.js";
+import { diverging, extent, paint } from "./layers.js";
 
 function chartOptions({ x, y, layers }, readout) {
   const values = extent(layers);
@@ -17,7 +17,7 @@ function chartOptions({ x, y, layers }, readout) {
     legend: { show: false },
     cursor: { drag: { x: false, y: false }, points: { show: false } },
     scales: { x: scaleOptions(x, values.x, 0.02), y: scaleOptions(y, values.y, 0.06) },
-    axes: [axisOptions(x, 75, false), axisOptions(y, 36, true)],
+    axes: [axisOptions(x, false), axisOptions(y, true)],
     series: [{}, { paths: () => null, points: { show: false } }],
     hooks: { draw: [(chart) => paint(chart, layers)], setCursor: [point] },
   };
@@ -50,18 +50,22 @@ class Canvas extends HTMLElement {
 }
 customElements.define("plot-canvas", Canvas);
 
+function colourBar({ quantity, limit }) {
+  const background = `linear-gradient(to right, ${[-1, 0, 1].map(diverging)})`;
+  return h("li", `${quantity}: ${brief(-limit)} `, h("i.cells", { style: { background } }), `${brief(limit)} or more`);
+}
+
 /** The key to those of `layers` that have a label. */
-export function legend(layers) {
+function legend(layers) {
   const named = new Map(layers.filter((layer) => layer.label).map((layer) => [layer.label, layer]));
   const swatch = ({ kind, dashed, colour }) => h(`i.${kind}`, { class: dashed && "dashed", style: { color: colour } });
-  return h(
-    "ul.legend",
-    [...named.values()].map((layer) => h("li", swatch(layer), layer.label)),
-  );
+  const cells = layers.find(({ kind }) => kind === "cells");
+  const entries = [...named.values()].map((layer) => h("li", swatch(layer), layer.label));
+  return h("ul.legend", entries, cells && colourBar(cells));
 }
 
 /** `x` and `y` are `{label, scale?, min?, max?}`, and the label carries the unit. */
-export function plot(description) {
+function plot(description) {
   const { title, x, y } = description;
   const readout = h("span.pointer");
   const canvas = h("plot-canvas", { role: "img", "aria-label": `${title ?? "Plot"}: ${y.label} against ${x.label}` });
@@ -75,7 +79,9 @@ export function plot(description) {
   );
 }
 
-/** Plots in a grid, under one key. */
-export function plots(descriptions, size = "small") {
-  return [legend(descriptions.flatMap(({ layers }) => layers)), h(`div.plots.${size}`, descriptions.map(plot))];
+/** Plots under one key, in a grid of the style sheet's `layout`. In `pairs`, every second one is under the last. */
+export function plots(descriptions, layout) {
+  const drawn = descriptions.map(plot);
+  const cells = layout === "pairs" ? drawn.map((_, i) => i % 2 === 0 && h("div.stack", drawn.slice(i, i + 2))) : drawn;
+  return [legend(descriptions.flatMap(({ layers }) => layers)), h(`div.plots.${layout}`, cells)];
 }

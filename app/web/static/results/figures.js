@@ -4,7 +4,10 @@ import { at, get } from "../api.js";
 import { awaiting, panel } from "../lib/widgets.js";
 import { plots } from "../plot/plot.js";
 
-const SIZES = {
+const LAYOUTS = {
+  dwell_times: "pairs",
+  dependency: "pairs",
+  dose_response: "large",
   traces: "wide",
   marginals: "small",
   autocorrelation: "small",
@@ -20,7 +23,7 @@ export async function loadFigures({ id }, names) {
   const { items } = await get(at`jobs/${id}/figures`);
   async function draw({ name }) {
     const { title, panels } = await get(at`jobs/${id}/figures/${name}.json`);
-    return panel(title, plots(panels, SIZES[stem(name)] ?? "medium"));
+    return panel(title, plots(panels, LAYOUTS[stem(name)] ?? "medium"));
   }
   return Promise.all(items.filter(({ name }) => names?.includes(stem(name)) ?? true).map(draw));
 }

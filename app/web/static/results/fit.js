@@ -1,5 +1,6 @@
 /** A maximum-likelihood fit: its rates, the other maxima, and the intervals that it explains worst. */
 
+import { h } from "../lib/dom.js";
 import { count, fixed, labelled, number, percent, time } from "../lib/format.js";
 import { badge, figures, note, panel, readout, table, words } from "../lib/widgets.js";
 import { correlationPanel } from "./pairs.js";
@@ -48,7 +49,7 @@ export function fitTab(result) {
   ];
 }
 
-const RECORD = figures("Record", (row) => String(row.record + 1));
+const RECORD = words("Record", (row) => String(row.record + 1));
 const EXPLAINED = [
   RECORD,
   words("Intervals", (row) => `${row.kind}, ${time(row.from)} to ${time(row.to)}`),
@@ -79,8 +80,11 @@ export function maximaTab({ maxima, higher_maximum: higher, worst_intervals: wor
       table("Maxima", [words("", ([label]) => label), ...maxima.map(column)], rows),
       note("Highest first. A higher maximum need not be a more sensible one: look at its rates."),
     ),
-    higher && panel(better, table(better, EXPLAINED, higher.explains)),
-    worst && panel("The intervals that fit worst", table("Worst intervals", WORST, worst)),
+    h(
+      "div.columns",
+      higher && panel(better, table(better, EXPLAINED, higher.explains)),
+      worst && panel("The intervals that fit worst", table("Worst intervals", WORST, worst)),
+    ),
   ];
 }
 

@@ -3,11 +3,11 @@
 import { post } from "../api.js";
 import { h } from "../lib/dom.js";
 import { concentration, count, time } from "../lib/format.js";
-import { figures, panel, table } from "../lib/widgets.js";
+import { figures, panel, table, words } from "../lib/widgets.js";
 import { scheme } from "../scheme/drawing.js";
 
 export const RECORDS = [
-  figures("Record", (record, i) => String(i + 1)),
+  words("Record", (record, i) => String(i + 1)),
   figures("Concentration", (record) => concentration(record.conc)),
   figures("Dead time", (record) => time(record.tres)),
   figures("Critical time", (record) => time(record.cut ?? record.tcrit)),

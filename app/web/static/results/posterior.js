@@ -1,10 +1,10 @@
 /** A posterior's rates: the table, and each marginal with the Gaussian approximation over it. */
 
-import { count, fixed, number, unitSign } from "../lib/format.js";
+import { count, fixed, number } from "../lib/format.js";
 import { badge, figures, note, panel, table, words } from "../lib/widgets.js";
 import { figuresOf } from "./figures.js";
 
-export const NAME_AND_UNIT = [words("Name", (row) => row.name), words("Unit", (row) => unitSign(row.unit))];
+export const NAME_AND_UNIT = [words("Name", (row) => row.name), words("Unit", (row) => row.unit)];
 
 const SUMMARY = [
   ...NAME_AND_UNIT,

@@ -40,8 +40,8 @@ function inNumbers(record) {
   return panel(
     `Record ${record.label}`,
     readout([
-      ["Mean burst length (ms)", interval(length, "ms")],
-      ["Openings per burst", interval(openings)],
+      ["Mean burst length with no dead time (ms)", interval(length, "ms")],
+      ["Openings per burst with no dead time", interval(openings)],
     ]),
     h("div.columns", components(record), record.check && table("Predictive check", CHECK, record.check.statistics)),
   );

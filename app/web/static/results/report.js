@@ -22,20 +22,19 @@ const OTHER_KINDS = {
   sensitivity,
 };
 
-function tone({ job, result, diagnostics }) {
-  if (job.kind === "fit") {
-    const doubts = result.higher_maximum || result.undetermined.length || result.at_limits.length;
-    return !result.fit.success ? "bad" : doubts ? "caution" : "good";
-  }
-  const { converged, failed, local } = diagnostics.verdict;
-  const doubts = !converged || local || diagnostics.rates.some((rate) => rate.determined_by === "prior");
-  return failed ? "bad" : doubts ? "caution" : "good";
+function tone({ job, result }, { converged = true, failed, reasons }) {
+  if (job.kind === "fit" ? !result.fit.success : failed) return "bad";
+  return converged && !reasons.length ? "good" : "caution";
 }
 
 function conclusion(found) {
   const higher = found.result?.higher_maximum;
   const climb = higher && action("Start a new analysis at the higher maximum", () => editCopyOf(higher.spec));
-  return verdict(tone(found), (found.diagnostics ?? found.result).verdict, climb);
+  const said = (found.diagnostics ?? found.result).verdict;
+  const reasons = [...new Set([...said.reasons, ...(found.result?.notes ?? [])])].filter(
+    (text) => text !== said.headline,
+  );
+  return verdict(tone(found, said), { ...said, reasons }, climb);
 }
 
 /** The tabs that depend on the kind of job, as `tabs` takes them. */

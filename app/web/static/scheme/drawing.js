@@ -27,14 +27,20 @@ function arrow(rate, from, to) {
   const clear = ({ name }) => 6 + Math.min(halfWidth(name) / Math.abs(ux), HALF_HEIGHT / Math.abs(uy));
   const at = (along, aside) => [from.x + along * ux + aside * uy, from.y + along * uy - aside * ux];
   const [start, end] = [clear(from), length - clear(to)];
-  const [x, y] = at((start + end) / 2, 13);
-  const anchor = Math.abs(uy) < 0.45 ? "middle" : uy > 0 ? "start" : "end";
+  const middle = (start + end) / 2;
+  let [x, y] = at(middle, 14);
+  let placing = { "text-anchor": Math.abs(uy) < 0.8 ? "middle" : uy > 0 ? "start" : "end" };
+  if (Math.abs(ux * uy) > 0.1 && Math.abs(uy) < 0.8) {
+    // A slanting arrow may cross another half-way, so its label lies along it, nearer its start.
+    [x, y] = at((start + middle) / 2 + 6, 11);
+    placing = { ...placing, transform: `rotate(${(180 * Math.atan(uy / ux)) / Math.PI} ${x} ${y})` };
+  }
   return svg(
     "g",
     { class: rate.held ? "rate held" : "rate" },
     svg("title", {}, `${rate.name}: ${rate.from} → ${rate.to}`),
     svg("polyline", { points: [at(start, 2.5), at(end, 2.5), at(end - 8, 7)].join(" ") }),
-    svg("text", { x, y, "text-anchor": anchor }, rateLabel(rate)),
+    svg("text", { x, y, ...placing }, rateLabel(rate)),
   );
 }
 
@@ -47,8 +53,8 @@ function placed(open, rates) {
     edges,
   );
   const longest = Math.max(...rates.map((rate) => rateLabel(rate).length));
-  const across = 2 * Math.max(...names.map(halfWidth)) + Math.max(60, 6 * longest);
-  const place = (name, i) => ({ name, open: open.includes(name), x: points[i].x * across, y: points[i].y * 88 });
+  const across = 2 * Math.max(...names.map(halfWidth)) + Math.max(70, 7 * longest + 24);
+  const place = (name, i) => ({ name, open: open.includes(name), x: points[i].x * across, y: points[i].y * 80 });
   return new Map(names.map((name, i) => [name, place(name, i)]));
 }
 

@@ -6,6 +6,10 @@
  * right, open states below.
  */
 
+import { onGrid } from "./grid.js";
+
+/** Slanting arrows need more room for their labels. */
+const ROOMIER = 1.8;
 const STARTS = 8;
 const SWEEPS = 120;
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -65,5 +69,6 @@ export function layout(open, edges) {
   const middle = sum(points.map(({ y }) => y)) / points.length;
   const rightwards = sum(edges.map(([i, j, binds]) => (binds ? points[j].x - points[i].x : 0)));
   const downwards = sum(points.map(({ y }, i) => (open[i] ? y - middle : 0)));
-  return points.map(({ x, y }) => ({ x: rightwards < 0 ? -x : x, y: downwards < 0 ? -y : y }));
+  const upright = points.map(({ x, y }) => ({ x: rightwards < 0 ? -x : x, y: downwards < 0 ? -y : y }));
+  return onGrid(upright, d, open) ?? upright.map(({ x, y }) => ({ x: ROOMIER * x, y: ROOMIER * y }));
 }
