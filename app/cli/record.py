@@ -12,6 +12,9 @@ from core.errors import InputError
 
 Json = dict[str, Any]
 
+#: What a server says about the upload, beside the record's description.
+UPLOAD_KEYS = ("id", "kind", "name", "size", "owner", "shared", "details", "created")
+
 
 def register(app: typer.Typer) -> None:
     app.command()(record)
@@ -61,12 +64,13 @@ def _describe_here(file: Path, options: Json) -> Json:
 def _describe_on(server: str, file: Path, options: Json) -> Json:
     from app.client import Client
 
-    query = options | {"exclude": [f"{start!r}:{end!r}" for start, end in options["exclude"]]}
+    query = {name: value for name, value in options.items() if value is not None}
+    query["exclude"] = [f"{start!r}:{end!r}" for start, end in options["exclude"]]
+    reading = {name: query[name] for name in ("format", "time_unit", "columns") if name in query}
     with Client(server) as client:
-        path = f"/records/{client.upload(file.read_bytes(), file.name)}"
-        given = {name: value for name, value in query.items() if value is not None}
-        description: Json = client.connection.request("GET", path, params=given).json()
-    return description
+        upload = client.upload_record(file.read_bytes(), file.name, **reading)
+        answer = client.connection.request("GET", f"/records/{upload}", params=query).json()
+    return {key: value for key, value in answer.items() if key not in UPLOAD_KEYS}
 
 
 def _critical_time(text: str | None) -> float | str | None:

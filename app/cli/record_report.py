@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from statistics import fmean
-from typing import Any
 
 from app.cli.terminal import number, say, table
-
-Json = dict[str, Any]
+from core.types import Json
 
 BAR_WIDTH = 50
 #: Two bins of the description make one row of a histogram, which gives five rows to a decade.
@@ -53,11 +52,11 @@ def _print_counts(name: str, record: Json) -> None:
 def _print_distribution(kind: str, times: Json) -> None:
     histogram = times["histogram"]
     counts = [sum(part) for part in _parts(histogram["counts"], BINS_IN_A_ROW)]
-    fitted = [round(sum(part)) for part in _parts(histogram["fitted"] or [], BINS_IN_A_ROW)] or [None] * len(counts)
+    fitted = [round(sum(part)) for part in _parts(histogram["fitted"] or [], BINS_IN_A_ROW)]
     bars = ["#" * round(BAR_WIDTH * math.sqrt(count / max(counts))) for count in counts]
     starts = [1e3 * edge for edge in histogram["edges"][:-1:BINS_IN_A_ROW]]
     title = f"{kind.capitalize()} times: {times['count']:,}, mean {number(1e3 * times['mean'])} ms"
-    table(("from (ms)", "count", "fitted", "√count"), zip(starts, counts, fitted, bars, strict=True), title)
+    table(("from (ms)", "count", "fitted", "√count"), zip_longest(starts, counts, fitted, bars), title)
     if times["mixture"]:
         rows = [(1e3 * part["tau"], part["area"], part["observed_area"]) for part in times["mixture"]["components"]]
         table(("tau (ms)", "area", "share of those seen"), rows, f"Exponentials fitted to the {kind} times")

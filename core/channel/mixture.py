@@ -1,6 +1,7 @@
 """The maximum-likelihood mixture of exponentials for a set of open or shut times."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -91,7 +92,7 @@ class _Bins:
 
         bounds = [self.log_range] * len(taus) + [(-40.0, 10.0)] * len(taus)
         start = np.log(np.maximum(np.concatenate((taus, shares)), 1e-300))
-        options = {"ftol": 1e-13, "gtol": 1e-9, "maxcor": 20, "maxiter": 400}
+        options: Any = {"ftol": 1e-13, "gtol": 1e-9, "maxcor": 20, "maxiter": 400}
         found = minimize(self._cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         taus, shares = np.exp(found.x).reshape(2, -1)
         order = np.argsort(taus)

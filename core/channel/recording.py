@@ -52,7 +52,7 @@ class Recording:
     @cached_property
     def lasts(self) -> Indices:
         """The last dwell of each stretch."""
-        return np.append(self.firsts[1:], len(self)) - 1
+        return np.asarray(np.append(self.firsts[1:], len(self)) - 1)
 
     @cached_property
     def starts(self) -> Vector:
@@ -61,7 +61,7 @@ class Recording:
             return np.concatenate(([0.0], np.cumsum(self.durations[:-1])))
         before = self.lasts[:-1]
         overlap = np.maximum(self.clock[before] + self.durations[before] - self.clock[before + 1], 0.0)
-        return self.clock + np.repeat(np.cumsum(np.append(0.0, overlap)), self.lasts - self.firsts + 1)
+        return np.asarray(self.clock + np.repeat(np.cumsum(np.append(0.0, overlap)), self.lasts - self.firsts + 1))
 
     def counts(self) -> Json:
         """What the file holds, as stored: an event that is listed twice is counted twice here, and only here."""

@@ -10,7 +10,7 @@ from core.channel.formats.events import Events, flags_of
 from core.channel.formats.names import seconds_per_unit
 from core.channel.recording import Recording
 from core.errors import InputError
-from core.types import Matrix
+from core.types import Json, Matrix
 
 MOST_STRETCHES = 100_000
 
@@ -58,7 +58,7 @@ def read(text: str, time_unit: str | None) -> Recording:
 
 
 def write(recording: Recording) -> bytes:
-    columns = {
+    columns: Json = {
         "durations": recording.durations,
         "levels": recording.is_open.view(np.int8),
         "flags": flags_of(recording),

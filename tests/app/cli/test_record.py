@@ -12,8 +12,7 @@ READING = ("--columns", "level,duration", "--time-unit", "ms")
 
 
 @pytest.fixture
-def path(tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENSHUT_URL", raising=False)
+def path(tmp_path):
     (tmp_path / "patch.txt").write_text(files.bare(DWELLS))
     return str(tmp_path / "patch.txt")
 
@@ -25,12 +24,20 @@ def test_json_has_the_counts_as_stored(path, capsys):
     assert found["seconds"] == pytest.approx(sum(duration for duration, _ in DWELLS))
 
 
-def test_the_report_has_every_section(shared, capsys, monkeypatch):
-    monkeypatch.delenv("OPENSHUT_URL", raising=False)
+def test_the_report_has_every_section(shared, capsys):
     assert run(["record", str(shared / "records/991119S1.DAT"), "--tres", "25e-6", "--tcrit", "3.5e-3"]) == 0
     report = capsys.readouterr().out
     for text in ("-100 mV", "groups 8,472, intervals 15,766", "Left out", "Open times", "equal numbers", "Stability"):
         assert text in report
+
+
+@pytest.mark.parametrize("style", [(), ("--json",)])
+def test_a_server_gives_the_same_output(path, live, token, capsys, style):
+    command = ["record", path, *READING, "--tres", "1e-4", "--tcrit", "2e-3", "--exclude", "1e-05:0.02", *style]
+    assert run(command) == 0
+    here = capsys.readouterr().out
+    assert run([*command, "--server", live.url]) == 0
+    assert capsys.readouterr().out == here
 
 
 def test_a_dead_time_that_hides_everything_is_reported(path, capsys):
