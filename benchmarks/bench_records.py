@@ -1,6 +1,7 @@
 """Reading and grouping a million intervals from each format, describing them, and simulating ten million."""
 
 import tempfile
+import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -47,6 +48,14 @@ def read_and_group(data: bytes, options: Json) -> Record:
     return make_record(read_recording(data, **options), conc=1e-7, tres=TRES, tcrit=TCRIT, vectors="chs")
 
 
+def peak_mb(data: bytes, options: Json) -> float:
+    tracemalloc.start()
+    read_and_group(data, options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
 def reading(recording: Recording, path: Path) -> Iterator[tuple[object, ...]]:
     for name, data, options in inputs(recording):
         path.write_bytes(data)
@@ -54,7 +63,14 @@ def reading(recording: Recording, path: Path) -> Iterator[tuple[object, ...]]:
         command = process("openshut", "record", path, "--tres", TRES, "--tcrit", TCRIT, *flags)
         assert command.status == 0
         time = seconds(partial(read_and_group, data, options), 3)
-        yield name, len(data) / 1e6, read_and_group(data, options).n_groups, time, command.seconds, command.peak_mb
+        yield (
+            name,
+            len(data) / 1e6,
+            read_and_group(data, options).n_groups,
+            time,
+            command.seconds,
+            peak_mb(data, options),
+        )
 
 
 def beside_hjcfit(recording: Recording, path: Path) -> Iterator[tuple[object, ...]]:
@@ -81,7 +97,14 @@ def main() -> None:
     recording = simulate(q, 2, MILLION, 1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "record.scn")
-        header = ("format", "MB", "groups", "read and group (s)", "`openshut record` (s)", "its peak memory (MB)")
+        header = (
+            "format",
+            "MB",
+            "groups",
+            "read and group (s)",
+            "`openshut record` (s)",
+            "memory to read and group (MB)",
+        )
         table("A million intervals", header, reading(recording, path))
         table(
             "`read_idealized_bursts`, a million intervals", ("program", "groups", "s"), beside_hjcfit(recording, path)

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.channel.formats.events import UNUSABLE, Events
 from core.channel.formats.names import seconds_per_unit
-from core.channel.formats.table import PADDING, Table, is_number, split
+from core.channel.formats.table import EMPTY_CELLS, Table, is_number, split
 from core.channel.recording import Recording
 from core.errors import InputError
 from core.types import Indices, Matrix, Vector
@@ -41,7 +41,7 @@ def read(table: Table, time_unit: str | None) -> Recording:
 
 
 def _section(table: Table, name: str) -> int | None:
-    return next((index for index, row in enumerate(table.rows) if row.strip(PADDING + '"').lower() == name), None)
+    return next((index for index, row in enumerate(table.rows) if row.strip(EMPTY_CELLS).lower() == name), None)
 
 
 def _windows(header: Table, separator: str | None) -> Matrix:

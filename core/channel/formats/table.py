@@ -16,6 +16,7 @@ from core.types import Indices, Mask, Matrix, Vector
 #: In order of preference. None stands for any run of white space.
 SEPARATORS = ("\t", ";", ",", "|", None)
 PADDING = " \t;,|\xa0\x1a"
+EMPTY_CELLS = PADDING + '"'
 NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 HUNDREDS = re.compile(r"[+-]?\d{2,3}")
@@ -58,7 +59,7 @@ class Table:
 
     @classmethod
     def of(cls, lines: list[str]) -> "Table":
-        rows = [line.rstrip(PADDING) if line.strip(PADDING + '"') else "" for line in lines]
+        rows = [line.rstrip(PADDING) if line.lstrip(EMPTY_CELLS) else "" for line in lines]
         lengths = np.fromiter(map(len, rows), np.int64, len(rows))
         if lengths.max(initial=0) > LONGEST_ROW:
             raise InputError(
