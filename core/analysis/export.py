@@ -26,7 +26,7 @@ def draws_csv(job: Job, files: Files) -> bytes:
 
 
 def draws_arviz(job: Job, files: Files) -> bytes:
-    """A netCDF file for `arviz.from_netcdf`, with the chains cut to the shortest. `posterior.rates` is indexed by name."""
+    """A netCDF file for `arviz.from_netcdf`, with the chains cut to the shortest. Rates are indexed by name."""
     import h5netcdf
     import h5py
 

@@ -25,8 +25,8 @@ class Chain:
     """One run of a sampler, a row to an iteration, burn-in included.
 
     `samples` and `proposals` are in the target's own coordinates (rates) whatever the sampler walked, and
-    `log_posterior` is the target's log density at `samples`, with no Jacobian. `accepted` and `scales` (step sizes) have
-    a column for each parameter where parameters move one at a time. `proposal_covariance` is in the walked coordinates.
+    `log_posterior` is the target's log density at `samples`, with no Jacobian. `accepted` and `scales` (step sizes)
+    have a column for each parameter where they move one at a time. `proposal_covariance` is in the walked coordinates.
     `divergent` marks the Hamiltonian trajectories that blew up; it is None for samplers that have no trajectories.
     """
 

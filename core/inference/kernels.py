@@ -91,7 +91,7 @@ class Kernel(ABC, Generic[Result]):
     def one_step(
         self, prev_step: Vector, prev_step_res: Result, return_info: bool = False
     ) -> tuple[Vector, Result] | tuple[Vector, Result, float, int]:
-        """The chain's next step and its result. `return_info` adds `log_accept`'s ratio, and 1 if it moved or else 0."""
+        """The next step and its result. `return_info` adds `log_accept`'s value, and 1 if it moved or else 0.."""
         proposal = self.propose(prev_step, prev_step_res)
         log_ratio = self.log_accept(prev_step, prev_step_res, *proposal)
         accepted = accepts(log_ratio, self.rng)

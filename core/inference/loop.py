@@ -21,7 +21,7 @@ Sampler = Gibbs | AdaptiveMetropolis | Tuned | Alternation
 
 @dataclass
 class ChainState:
-    """All that a chain needs to go on, between any two iterations. It has made `iteration` of them, and runs to `until`."""
+    """All that a chain needs to go on after any iteration. It has made `iteration` of them, and runs to `until`."""
 
     seed: int
     index: int

@@ -99,7 +99,7 @@ class Gibbs:
 
 @dataclass
 class AdaptiveMetropolis:
-    """A random walk whose covariance is that of the chain so far (Haario et al. 2001), mixed with a fixed small step."""
+    """A random walk whose covariance is that of the chain so far (Haario et al. 2001), mixed with a small step."""
 
     scales: Scales
     history: Moments

@@ -23,7 +23,7 @@ class _Phase(NamedTuple):
 
 
 class _Tree(NamedTuple):
-    """A stretch of trajectory from `near` to `far`, the point chosen from it, and the sums of its weights and momenta."""
+    """A stretch of trajectory from `near` to `far`, the point chosen from it, and its total weight and momentum."""
 
     near: _Phase
     far: _Phase

@@ -1,7 +1,7 @@
 """What `auto` decides between rounds: whether to stop, how long to go on, and with which proposal.
 
-Every decision rests on the draws and on counts, never on a clock, so a run can be repeated. The kernel is fixed within a
-round, and rounds lengthen, so the adaptation dies away (Chimisov, Łatuszyński & Roberts 2018).
+Every decision rests on the draws and on counts, never on a clock, so a run can be repeated. The kernel is fixed within
+a round, and rounds lengthen, so the adaptation dies away (Chimisov, Łatuszyński & Roberts 2018).
 """
 
 import math

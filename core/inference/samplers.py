@@ -13,6 +13,7 @@ from core.inference.chain import Chain
 from core.inference.diagnostics import Convergence, convergence
 from core.inference.loop import ChainState, Run
 from core.inference.metropolis import AdaptiveMetropolis, Gibbs, Scales, require
+from core.inference.priors import Prior
 from core.inference.rounds import Ending, Goal, review
 from core.inference.starts import Design, possible, start_chains
 from core.inference.target import Target, Walk
@@ -98,8 +99,8 @@ def mwg_sample(
     """Metropolis within Gibbs, the pilot sampler of Epstein et al. (2016): `n` sweeps over the parameters from `x0`.
 
     Parameter i takes normal steps of size sᵢ, at first `initial_scale`, in its logarithm unless `log_space` is false.
-    For `burnin` sweeps, sᵢ grows or shrinks by the fraction `tune_step` whenever its acceptance over `tune_every` sweeps
-    lies above or below `acceptance`. `callback(iteration, chain)` sees the chain so far every `callback_every` sweeps.
+    For `burnin` sweeps, sᵢ grows or shrinks by the fraction `tune_step` whenever its acceptance over `tune_every` of
+    them is above or below `acceptance`. `callback(iteration, chain)` sees the chain so far every `callback_every`.
     """
     start, scale = _vector(x0), np.asarray(initial_scale, dtype=np.float64)
     require(scale.shape in ((), start.shape), "initial_scale", initial_scale, "one number, or one for each parameter")
@@ -179,7 +180,7 @@ def _lengths(sampler: str, n: int | None, burnin: int | None) -> tuple[int, int]
 
 
 def _target(log_density: Density, k: int, gradient: Any, lower: ArrayLike | None, upper: ArrayLike | None) -> Target:
-    if hasattr(log_density, "grad_and_log_posterior"):
+    if isinstance(getattr(log_density, "prior", None), Prior):
         target = Target.of_posterior(log_density)
     else:
         target = Target(log_density, np.full(k, -np.inf), np.full(k, np.inf))

@@ -25,7 +25,7 @@ PILOT_INDEX = 2**31
 
 @dataclass(frozen=True)
 class Design:
-    """The chains to run. `auto` chooses its own `n` and `burnin`. The last three fields are for `adaptive` and `mwg`."""
+    """The chains to run. `auto` chooses its own `n` and `burnin`. The last three are for `adaptive` and `mwg`."""
 
     sampler: str
     chains: int
