@@ -28,7 +28,11 @@ COMPUTES = [Depends(_turn, scope="function")]
 """Routes that read records or draws take turns, which bounds memory and leaves threads free for the quick ones."""
 
 
-class Sharing(Section):
+class Body(Section, defer_build=False):
+    """A request's JSON. It is built on import, since FastAPI warns of a model that is not."""
+
+
+class Sharing(Body):
     """Whether everyone with a token may read the thing."""
 
     shared: StrictBool

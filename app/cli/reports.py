@@ -1,11 +1,13 @@
 """Results of `evaluate`, `fit` and `sample` as text. What qualifies the numbers comes before them."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from app.cli.study_reports import STUDY_REPORTS
-from app.cli.terminal import duration, notes, say, table
+from app.cli.terminal import duration, notes, number, say, table
 from core.types import Json
 
+_MOST_MAXIMA = 5
 _POSTERIOR = {"mean": "mean", "SD": "sd", "2.5%": "q2.5", "median": "median", "97.5%": "q97.5"}
 
 
@@ -19,10 +21,7 @@ def show_evaluation(result: Json) -> None:
 
 def show_fit(result: Json) -> None:
     fit = result["fit"]
-    if not fit["success"]:
-        say(f"The fit did not converge: {fit['message']}", "bold red")
-    notes(result["notes"])
-    _maxima(result)
+    _verdict(result, fit["success"] and not result["higher_maximum"])
     _estimates(result)
     for key, title in (("derived", "Rates set by constraints"), ("equilibrium_constants", "Equilibrium constants")):
         _rows(result[key], {"value": "value", "SE": "standard_error"}, title)
@@ -31,18 +30,12 @@ def show_fit(result: Json) -> None:
 
 
 def show_sample(result: Json) -> None:
-    verdict = result["verdict"]
-    say(verdict["headline"], "bold green" if verdict["converged"] and not verdict["local"] else "bold yellow")
-    notes(verdict["reasons"])
-    for advice in verdict["advice"]:
-        say(f"Next: {advice}")
-    _maxima(result)
+    _verdict(result, result["converged"] and not result["local"])
     checks = {"bulk ESS": "ess_bulk", "tail ESS": "ess_tail", "R-hat": "rhat_rank", "set by": "determined_by"}
     _rows([_rounded(row) for row in result["summary"]], _POSTERIOR | checks, "Posterior")
     _rows(result["derived"], _POSTERIOR, "Rates set by constraints")
     _rows(result["equilibrium_constants"], _POSTERIOR, "Equilibrium constants")
     say()
-    notes([note for note in result["notes"] if note not in (verdict["headline"], *verdict["reasons"])])
     kept = sum(chain["n"] - chain["burnin"] for chain in result["chains"])
     say(f"{kept} draws kept from {len(result['chains'])} chains, in {duration(result['seconds'])}")
 
@@ -53,6 +46,15 @@ REPORTS: dict[str, Callable[[Json], None]] = {
     "sample": show_sample,
     **STUDY_REPORTS,
 }
+
+
+def _verdict(result: Json, sound: bool) -> None:
+    verdict = result["verdict"]
+    say(verdict["headline"], "bold green" if sound else "bold yellow")
+    notes([*verdict["reasons"], *result["notes"]])
+    for advice in verdict["advice"]:
+        say(f"Next: {advice}")
+    _maxima(result)
 
 
 def _fixed(value: float | None, places: int = 3) -> str:
@@ -80,20 +82,30 @@ def _records(records: list[Json]) -> None:
 
 
 def _maxima(result: Json) -> None:
-    """The maxima above the estimate, side by side with it."""
+    """The highest maxima above the estimate, side by side with it."""
     if result["higher_maximum"] is None:
         return
-    fit = result["fit"]
-    higher = [top for top in result["maxima"] if top["ln_likelihood"] > fit["ln_likelihood"] and not top["estimate"]]
-    columns = [fit, *higher]
-    rows: list[list[object]] = [["ln L", *(_fixed(column["ln_likelihood"], 2) for column in columns)]]
-    rows += [[name, *(column["free_values"][i] for column in columns)] for i, name in enumerate(fit["free_names"])]
-    table(["", "estimate", *(f"higher {i + 1}" for i in range(len(higher)))], rows, "Maxima above the estimate")
+    names, maxima = result["fit"]["free_names"], result["maxima"]
+    higher = list(takewhile(lambda top: not top["estimate"], maxima))
+    shown = [maxima[len(higher)], *higher[:_MOST_MAXIMA]]
+    header = ["", "estimate", *(f"higher {i}" for i in range(1, len(shown)))]
+    columns = [["ln L", *names], *(_maximum(top, names) for top in shown)]
+    table(header, zip(*columns, strict=True), "Maxima above the estimate")
+    if any(top["at_limits"] for top in shown):
+        say("* on a limit")
+    if len(higher) > _MOST_MAXIMA:
+        say(f"The result's `maxima` has {len(higher) - _MOST_MAXIMA} more above the estimate.")
+
+
+def _maximum(top: Json, names: list[str]) -> list[str]:
+    limited = {row["rate"] for row in top["at_limits"]}
+    rates = (number(value) + "*" * (name in limited) for name, value in zip(names, top["free_values"], strict=True))
+    return [_fixed(top["ln_likelihood"], 2), *rates]
 
 
 def _estimates(result: Json) -> None:
     fit = result["fit"]
-    limits = {row["name"]: f"on its {row['limit']} limit" for row in result["at_limits"]}
+    limits = {row["rate"]: f"on its {row['which']} limit" for row in result["at_limits"]}
     remarks = dict.fromkeys(result["undetermined"], "not determined by the data") | limits
     columns = {"": fit["free_names"], "unit": result["units"], "estimate": fit["free_values"]}
     columns["SE"] = result["standard_errors"]

@@ -92,9 +92,7 @@ def follow(client: "Client", job: str, quiet: bool) -> Outcome:
         with Bars(quiet) as bars:
             return RemoteOutcome(client, client.wait(job, bars.show_job))
     except (KeyboardInterrupt, Unreachable):
-        warn(
-            f"The job goes on. Pick it up with `openshut jobs fetch {job}`, or stop it with `openshut jobs cancel {job}`."
-        )
+        warn(f"The job goes on. `openshut jobs fetch {job}` picks it up, and `openshut jobs cancel` stops it.")
         raise
 
 

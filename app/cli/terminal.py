@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NUMERIC = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?\*?")
 _UNBOUNDED = 10_000
 
 
@@ -46,13 +47,13 @@ def duration(seconds: float) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """Print rows under a header, numbers to the right. A table wider than the terminal overflows; no cell is cut."""
-    cells = list(rows)
+    cells = [[number(cell) for cell in row] for row in rows]
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, name in enumerate(header):
-        numeric = any(isinstance(row[column], int | float) for row in cells)
+        numeric = any(_NUMERIC.fullmatch(row[column]) for row in cells)
         grid.add_column(plain(name), justify="right" if numeric else "left")
     for row in cells:
-        grid.add_row(*(plain(number(cell)) for cell in row))
+        grid.add_row(*map(plain, row))
     say()
     if title:
         say(title, "bold")

@@ -66,7 +66,7 @@ class Connection:
 def _error(response: httpx.Response) -> Exception:
     status = response.status_code
     from_openshut = response.headers.get("content-type") == "application/problem+json"
-    problem = response.json() if from_openshut else {"detail": f"{response.url} answered {status}"}
+    problem: dict[str, Any] = response.json() if from_openshut else {"detail": f"{response.url} answered {status}"}
     if status in _AWAY:
         return Unreachable(problem["detail"])
     if problem.get("errors") and not problem.get("limit"):

@@ -12,13 +12,13 @@ from pydantic import Field, SkipValidation
 
 from app.api.access import Caller, guarded_router, identify
 from app.api.answers import document
-from app.api.parameters import COMPUTES, After, Limit, Sharing, TheStore
-from app.store import ACTIVE, JobRequest, JobView, Page, Scope, Status, Store, StoreError, User
+from app.api.parameters import COMPUTES, After, Body, Limit, Sharing, TheStore
+from app.store import ACTIVE, JobRequest, JobView, NotFound, Page, Scope, Status, Store, StoreError, User
 from core.analysis import KINDS
 from core.errors import InputError
 from core.spec import Spec, parse_spec
 from core.types import Json
-from core.validation import Positive, Section, Whole
+from core.validation import Positive, Whole
 
 if TYPE_CHECKING:
     Kind = str
@@ -30,7 +30,7 @@ router = guarded_router("jobs")
 _EVENT_SECONDS = 0.25
 
 
-class Draft(Section):
+class Draft(Body):
     """`inputs` are the ids of finished jobs to build on. Without `spec`, the first one's is taken."""
 
     kind: Kind = "evaluate"
@@ -39,17 +39,23 @@ class Draft(Section):
     inputs: tuple[str, ...] = ()
 
     def request(self, store: Store, user: User) -> JobRequest:
-        if self.spec is None and not self.inputs:
-            raise InputError("spec", "is required where there are no inputs")
-        spec = store.jobs.request(user, self.inputs[0]).spec if self.spec is None else parse_spec(self.spec)
+        spec = self._inherited(store, user) if self.spec is None else parse_spec(self.spec)
         return JobRequest(self.kind, spec, self.options, self.inputs)
+
+    def _inherited(self, store: Store, user: User) -> Spec:
+        if not self.inputs:
+            raise InputError("spec", "is required where there are no inputs")
+        try:
+            return store.jobs.request(user, self.inputs[0]).spec
+        except NotFound as error:
+            raise InputError("inputs[0]", str(error)) from None
 
 
 class NewJob(Draft):
     kind: Kind
 
 
-class Extension(Section):
+class Extension(Body):
     """`n` is the new length of chains of fixed length. `ess` and `max_seconds` are new targets for `auto`."""
 
     n: Whole | None = None

@@ -6,16 +6,15 @@ from fastapi import Response
 
 from app.api.access import Caller, guarded_router
 from app.api.answers import document
-from app.api.parameters import COMPUTES, After, Limit, Sharing, TheStore
+from app.api.parameters import COMPUTES, After, Body, Limit, Sharing, TheStore
 from app.store import Page, Upload
 from core import catalogue
 from core.types import Json
-from core.validation import Section
 
 router = guarded_router("mechanisms")
 
 
-class MechanismBody(Section):
+class MechanismBody(Body):
     """`mechanism` is the `[mechanism]` section of a specification."""
 
     mechanism: Json

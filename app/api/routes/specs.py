@@ -3,23 +3,22 @@
 from pathlib import Path
 
 from app.api.access import Caller, guarded_router
-from app.api.parameters import COMPUTES, TheStore
+from app.api.parameters import COMPUTES, Body, TheStore
 from app.api.routes.uploads import add_record
 from app.file_names import renamed
 from core.example import example_spec_path
 from core.problem import load_spec, local_reader
 from core.spec import parse_spec, read_spec
 from core.types import Json
-from core.validation import Section
 
 router = guarded_router("specifications")
 
 
-class AsToml(Section):
+class AsToml(Body):
     toml: str
 
 
-class AsJson(Section):
+class AsJson(Body):
     spec: Json
 
 

@@ -7,20 +7,19 @@ from fastapi import Depends, Request
 from pydantic import StrictBool
 
 from app.api.access import ADMIN_ONLY, Caller, guarded_router
-from app.api.parameters import TheStore
+from app.api.parameters import Body, TheStore
 from app.store import Forbidden, Page, Token, User
 from core.spec import Name
-from core.validation import Section
 
 router = guarded_router("users")
 
 
-class NewUser(Section):
+class NewUser(Body):
     name: str
     admin: StrictBool = False
 
 
-class NewToken(Section):
+class NewToken(Body):
     label: Name | None = None
 
 
