@@ -181,9 +181,9 @@ class Estimate:
     at_limits: tuple[str, ...]
 
 
-def quick_fit(posterior: LogPosterior, start: ArrayLike | None = None) -> Estimate:
+def quick_fit(posterior: LogPosterior, start: ArrayLike | None = None, journal: Journal | None = None) -> Estimate:
     """One gradient climb of the likelihood, from the free rates `start` or from the guess. The prior plays no part."""
-    surface = surface_of(posterior)
+    surface = surface_of(posterior, journal)
     peak = summit(surface, surface.logs(posterior.mechanism.guess if start is None else np.asarray(start, dtype=float)))
     spread, free = Uncertainty.at(surface, peak), surface.rates(peak.y)
     flat, held = (

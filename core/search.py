@@ -1,7 +1,7 @@
 """The search that a specification asks for, in parts that a journal can pause and resume."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,6 +16,9 @@ from core.inference.optimize import Peak, measured, summit
 from core.inference.profile import profile_bound
 from core.problem import Problem
 from core.types import Json, Vector
+
+PATIENCE = 40
+"""Gradients for each rate, about four times what a climb from a scattered start usually takes."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Search:
             problem.mechanism, problem.records, self.settings.log_params, solver=solver, journal=journal
         )
         self.surface = self.fitter.surface
-        self.symmetry = Symmetry(problem.mechanism)
+        self.mechanism, self.symmetry = problem.mechanism, Symmetry(problem.mechanism)
         self.guess = self.surface.logs(problem.mechanism.guess)
 
     def run(self) -> Outcome:
@@ -56,26 +59,49 @@ class Search:
         return replace(outcome, bounds=self._profiles(outcome.estimate.peak))
 
     def _climbs(self) -> Outcome:
-        peaks, total = [], self.settings.starts + 1
-        for index in range(total):
-            self.report("fit", index, total)
-            peaks.append(Peak.from_json(self.journal.part(f"climb {index}", partial(self._climb, index))))
-        self.report("fit", total, total)
-        others = [peak for peak in peaks[1:] if peak.converged]
-        maxima = distinct(self.surface, peaks[0], others, self._relabelled)
+        """A climb that is cut short is left out, unless it has got higher than the one from the guess."""
+        first, *peaks = self._peaks()
+        others = [peak for peak in peaks if peak.converged or peak.value > first.value + SAME_HEIGHT]
+        maxima = distinct(self.surface, first, others, self._relabelled)
         estimate = next(maximum for maximum in maxima if maximum.from_guess)
-        outcome = Outcome(maxima, estimate, "", total - 1, total - 1 - len(others))
+        outcome = Outcome(maxima, estimate, "", len(peaks), len(peaks) - len(others))
         if self.settings.keep == "best":
             estimate = outcome.higher or estimate
         return replace(outcome, estimate=estimate, message=climb_message(estimate.peak))
 
-    def _climb(self, index: int) -> Json:
-        """Climb 0 is from the guess. Each ends under the guess's labels for its states."""
-        start = scattered(self.surface, self.guess, self.settings.seed, index) if index else self._possible_guess()
-        peak = summit(self.surface, start, self.settings.maxfev)
+    def _peaks(self) -> Iterator[Peak]:
+        total = self.settings.starts + 1
+        self.report("fit", 0, total)
+        yield (first := Peak.from_json(self.journal.part("guess", self._from_guess)))
+        for index in range(1, total):
+            self.report("fit", index, total)
+            yield Peak.from_json(self.journal.part(f"start {index}", partial(self._from_elsewhere, index, first.value)))
+        self.report("fit", total, total)
+
+    def _from_guess(self) -> Json:
+        return self._labelled(summit(self.surface, self._possible_guess(), self.settings.maxfev)).to_json()
+
+    def _from_elsewhere(self, index: int, to_beat: float) -> Json:
+        """A climb that wanders for long gets the whole budget only if it is above `to_beat` by then."""
+        start = scattered(self.surface, self.guess, self.settings.seed, index, self._allowed)
+        peak = summit(self.surface, start, min(self.settings.maxfev, PATIENCE * (len(start) + 4)))
+        if not peak.converged and peak.value > to_beat:
+            peak = summit(self.surface, peak.y, self.settings.maxfev - peak.iterations)
+        return self._labelled(peak).to_json()
+
+    def _allowed(self, y: Vector) -> bool:
+        """Whether the derived rates exist, and lie within those of their limits that they do at the guess."""
+        try:
+            here, there = (self.mechanism.outside_limits(self.mechanism.rates(np.exp(x))) for x in (y, self.guess))
+        except ArithmeticError:
+            return False
+        return set(here) <= set(there)
+
+    def _labelled(self, peak: Peak) -> Peak:
+        """The same maximum, under the labels for equivalent states that bring it nearest the guess."""
         if peak.converged and (y := self._relabelled(peak.y, self.guess)) is not peak.y:
-            peak = self._measured(y, peak.iterations, converged=True)
-        return peak.to_json()
+            return self._measured(y, peak.iterations, converged=True)
+        return peak
 
     def _direct(self) -> Outcome:
         self.report("fit", 0, 1)

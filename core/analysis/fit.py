@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from core.analysis.documents import from_json, provenance, to_json
-from core.analysis.fit_verdict import fit_verdict, unused_settings
+from core.analysis.fit_verdict import fit_verdict
 from core.analysis.steps import RESULT, Control, Files, Job, Progress, Slice, Task
 from core.channel.mechanism import Mechanism
 from core.channel.misfit import improved_classes, most_improved, worst_intervals
@@ -75,7 +75,7 @@ class _Account:
             "maxima": [self._maximum(each) | {"estimate": each is outcome.estimate} for each in outcome.maxima],
             "starts": {"tried": outcome.tried, "failed": outcome.failed},
             "worst_intervals": worst_intervals(self.records, self.ln_densities),
-            "notes": [*self.job.problem.notes, *unused_settings(spec.search)],
+            "notes": self.job.problem.notes,
             "provenance": provenance(self.job, spec.search.seed),
         }
         higher = {"higher_maximum": outcome.higher and self._higher(outcome.higher)}
@@ -129,6 +129,7 @@ class _Account:
             "at_limits": _at_limits(self.mechanism, free),
             "starts": maximum.starts,
             "from_guess": maximum.from_guess,
+            "converged": maximum.peak.converged,
         }
 
     def _higher(self, maximum: Maximum) -> Json:

@@ -5,17 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from core.inference.maxima import SAME_HEIGHT
-from core.spec import SearchSpec, section_json
 from core.types import Json
 from core.validation import listed
 
 STRAY = 10.0
 """An interval is a stray if its ln density is this far below that expected of the worst in so many."""
-_UNUSED = {
-    "auto": ("log_params", "restarts", "maxiter", "xatol", "fatol", "options"),
-    "simplex": ("restarts", "maxiter", "xatol", "fatol", "starts", "seed", "keep"),
-    "scipy": ("starts", "seed", "keep"),
-}
 
 
 class Finding(NamedTuple):
@@ -35,11 +29,6 @@ def fit_verdict(result: Json) -> Json:
     return verdict_of(_headline(result), findings)
 
 
-def unused_settings(search: SearchSpec) -> list[str]:
-    unused = [f"search.{key}" for key in section_json(search) if key in _UNUSED[search.method]]
-    return [f'No effect with method = "{search.method}": {listed(unused)}.'] if unused else []
-
-
 def on_higher_maximum(result: Json) -> Iterator[Finding]:
     if (higher := result["higher_maximum"]) is None:
         return
@@ -50,12 +39,12 @@ def on_higher_maximum(result: Json) -> Iterator[Finding]:
     for best in higher["explains"][:1]:
         reason += (
             f" It gains most ({best['gain']:.4g}) on the {best['intervals']:,} {best['kind']} times between "
-            f"{_duration(best['from'])} and {_duration(best['to'])} in data[{best['record']}]."
+            f"{_duration(best['from'])} and {_duration(best['to'])} in record {best['record'] + 1}."
         )
     yield Finding(
         reason,
         "Judge whether the higher maximum's rates make sense: the highest need not be the right one. To adopt it, "
-        'set search.keep = "best", or run the specification in the result\'s higher_maximum.spec.',
+        'start a fit from its rates (higher_maximum.spec), or keep the best maximum (search.keep = "best").',
     )
 
 
@@ -75,15 +64,15 @@ def _headline(result: Json) -> str:
 def _on_search(result: Json) -> Iterator[Finding]:
     fit = result["fit"]
     if not fit["success"]:
-        advice = "Raise search.maxfev, or start from the rates that it reached."
+        advice = "Allow it more evaluations (search.maxfev), or start from the rates that it reached."
         yield Finding(f"The search stopped short of a maximum ({fit['message'].rstrip('.')}).", advice)
     elif fit["gain_left"] > SAME_HEIGHT:
         reason = f"The search stopped on a slope: ln L can still rise by about {fit['gain_left']:.2g}."
-        yield Finding(reason, 'Use search.method = "auto".')
+        yield Finding(reason, 'Use the default search (search.method = "auto").')
     rivals = [each for each in result["maxima"] if -SAME_HEIGHT <= fit["ln_likelihood"] - each["ln_likelihood"] < 2]
     if len(rivals) > 1:
         reason = f"Other maxima, {len(rivals) - 1} in all, fit almost as well: they are within 2 in ln L."
-        yield Finding(reason, "Compare the rates in `maxima`: standard errors describe only one maximum.")
+        yield Finding(reason, "Compare their rates (maxima): standard errors describe only one maximum.")
     if fit["nfailures"]:
         yield Finding(f"The likelihood could not be computed at {fit['nfailures']} of {fit['nevals']:,} points tried.")
 
@@ -96,7 +85,7 @@ def _on_rates(result: Json) -> Iterator[Finding]:
         yield Finding(
             f"The data do not determine {listed(names)}: very different values fit about as well.",
             "Fix or tie an undetermined rate, or add a record at another concentration. "
-            'search.intervals = "profile" shows any bound that the data do set.',
+            'Profile intervals show any bound that the data do set (search.intervals = "profile").',
         )
     if outside := [row["name"] for row in result["derived"] if row["outside_limits"]]:
         reason = f"Constraints put these rates outside their limits: {listed(outside)}."
@@ -110,8 +99,9 @@ def _on_intervals(result: Json) -> Iterator[Finding]:
         when = "" if worst["time"] is None else f" at {worst['time']:.3f} s"
         yield Finding(
             f"Some intervals are far too unlikely under these rates, and a few such can decide a fit. The worst is "
-            f"{_duration(worst['duration'])} {worst['kind']}{when} in data[{worst['record']}].",
-            "Look at `worst_intervals` in the recording. Leave out artefacts with `exclude` or `max_open`.",
+            f"{_duration(worst['duration'])} {worst['kind']}{when} in record {worst['record'] + 1}.",
+            "Look in the recording at the intervals that fit worst (worst_intervals), and leave out any artefacts "
+            "(exclude, max_open).",
         )
 
 

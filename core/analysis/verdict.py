@@ -11,7 +11,7 @@ from core.validation import listed
 
 _STOPPED = {
     "cancelled": Finding("The run was cancelled.", "Retry the job: it goes on from its last draws."),
-    "max_seconds": Finding("The run used up max_seconds.", "Raise mcmc.max_seconds, or extend the job."),
+    "max_seconds": Finding("The run used up its time.", "Allow it more time (mcmc.max_seconds), or extend the job."),
 }
 _LONGER = "Run the chains for longer: extend the job, or use the auto sampler, which stops when it has converged."
 

@@ -29,12 +29,12 @@ class Maximum:
     starts: int = 1
 
 
-def scattered(surface: Surface, guess: Vector, seed: int, index: int) -> Vector:
-    """Start number `index`, drawn again, ever nearer the guess, for as long as its likelihood cannot be computed."""
+def scattered(surface: Surface, guess: Vector, seed: int, index: int, allowed: Callable[[Vector], bool]) -> Vector:
+    """Start number `index`, drawn again, ever nearer the guess, until it is `allowed` and has a likelihood."""
     rng = np.random.default_rng([seed, index])
-    for attempt in range(20):
-        y = surface.clip(guess + SCATTER * 0.9**attempt * rng.standard_normal(len(guess)))
-        if np.isfinite(surface.value(y)):
+    for attempt in range(50):
+        y = surface.clip(guess + SCATTER * 0.95**attempt * rng.standard_normal(len(guess)))
+        if allowed(y) and np.isfinite(surface.value(y)):
             break
     return y
 

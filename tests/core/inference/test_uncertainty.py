@@ -64,7 +64,7 @@ def test_a_profile_is_skewed_as_the_likelihood_is_and_open_where_it_is_flat():
 
 def climbs(hill, n):
     guess = np.full(2, 0.1)
-    return summit(hill, guess), [summit(hill, scattered(hill, guess, 0, index)) for index in range(n)]
+    return summit(hill, guess), [summit(hill, scattered(hill, guess, 0, index, lambda y: True)) for index in range(n)]
 
 
 def test_equally_high_maxima_are_distinct_unless_a_relabelling_joins_them():
