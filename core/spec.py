@@ -3,11 +3,20 @@
 Units are seconds, molar, s⁻¹ and M⁻¹s⁻¹. Only what needs neither records nor a mechanism is checked here.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field, StrictBool, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from core import limits
 from core.errors import InputError
@@ -20,6 +29,11 @@ def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
     if pair[0] >= pair[1]:
         raise InputError("", f"the first number must be below the second, not [{pair[0]:g}, {pair[1]:g}]")
     return pair
+
+
+def _bounded(pair: Any) -> Any:
+    """No search, prior or JSON can hold an infinite limit, so one far above any real rate stands for it."""
+    return [1e15 if limit == math.inf else limit for limit in pair] if isinstance(pair, list) else pair
 
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
@@ -109,7 +123,7 @@ class MechanismSpec(Section):
     rates: ByRate[NonNegative] = Field(default_factory=dict)
     fixed: ByRate[NonNegative] = Field(default_factory=dict)
     tied: ByRate[TieSpec] = Field(default_factory=dict)
-    limits: ByRate[Span] = Field(default_factory=dict)
+    limits: ByRate[Annotated[Span, BeforeValidator(_bounded)]] = Field(default_factory=dict)
     ec50: EC50Spec | None = None
 
     @property
@@ -273,9 +287,8 @@ class Spec(Section):
     @field_validator("data", mode="before")
     @classmethod
     def _several(cls, data: Any) -> Any:
-        if isinstance(data, Mapping):
-            raise InputError("", "must be a list of records: in TOML, start each with [[data]], in double brackets")
-        return data
+        """One record may be a plain `[data]` table."""
+        return [data] if isinstance(data, Mapping) else data
 
     def to_json(self) -> Json:
         """Defaults are left out, except those that hjcfit's results always have. `parse_spec` gives back an equal."""

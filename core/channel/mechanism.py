@@ -75,7 +75,7 @@ class Mechanism:
     def q(self, rates: ArrayLike, conc: Concentration) -> Matrix:
         """The Q matrix, s⁻¹, with the open states first. `rates` are all of them, as `rates()` returns."""
         q = np.zeros((len(self.states), len(self.states)))
-        q[self.source, self.target] = self.scale(conc) * rates
+        q[self.source, self.target] = self.scale(conc) * np.asarray(rates, float)
         np.fill_diagonal(q, -q.sum(axis=1))
         return q
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -36,8 +37,12 @@ class Scheme:
         return self.names.index(name)
 
     def cycles(self, live: Mask) -> list[Cycle]:
-        """Cycles of the `live` transitions from which all others follow: one for each edge off a spanning tree."""
-        edges = [edge for edge, i in self.edges.items() if live[i]]
+        """Cycles of the `live` transitions from which all others follow: one for each edge off a spanning tree.
+
+        A transition after which there is no way back carries nothing at equilibrium, and is in no cycle.
+        """
+        returning = live & self.reaches(live)[self.target, self.source]
+        edges = [edge for edge, i in self.edges.items() if returning[i]]
         paths = _spanning_paths(self.states, edges)
         chords = {frozenset(edge): edge for edge in edges}.values()
         return [cycle for a, b in chords if len(cycle := _joined(paths[a], paths[b])) > 2]
@@ -48,7 +53,7 @@ class Scheme:
         Raises `InputError`, without a place, where no values of the rates could make the cycle reversible.
         """
         signs = np.zeros(len(self.names))
-        for a, b in zip(cycle, (*cycle[1:], cycle[0]), strict=True):
+        for a, b in steps(cycle):
             for edge, sign in (((a, b), 1), ((b, a), -1)):
                 if edge not in self.edges or not live[self.edges[edge]]:
                     raise InputError("", f"the cycle {drawn(cycle)} has no transition from {edge[0]} to {edge[1]}")
@@ -97,8 +102,12 @@ class Scheme:
         )
 
 
+def steps(cycle: Cycle) -> list[tuple[str, str]]:
+    return list(pairwise(cycle + cycle[:1]))
+
+
 def drawn(cycle: Cycle) -> str:
-    return " – ".join((*cycle, cycle[0]))
+    return " – ".join(cycle + cycle[:1])
 
 
 def states_in_use(section: MechanismSpec) -> list[str]:

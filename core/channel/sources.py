@@ -25,7 +25,7 @@ def guesses_outside_limits(mechanism: Mechanism) -> list[tuple[int, str]]:
     guess, lower, upper = mechanism.guess, mechanism.lower, mechanism.upper
     return [
         (i, f"{mechanism.rate_names[i]} = {k:g} {mechanism.units[i]} is outside its limits, {low:g} to {high:g}")
-        for i, k, low, high in zip(mechanism.free, guess, lower, upper, strict=True)
+        for i, k, low, high in zip(mechanism.free.tolist(), guess, lower, upper, strict=True)
         if not low * (1 - ROUNDING) <= k <= high * (1 + ROUNDING)
     ]
 

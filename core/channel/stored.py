@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.channel.mechanism import Mechanism
-from core.channel.scheme import Cycle, drawn
+from core.channel.scheme import Cycle, drawn, steps
 from core.errors import InputError
 from core.spec import MechanismSpec, TransitionSpec
 from core.types import Json
@@ -26,7 +26,11 @@ class Stored:
         own = self.section
         changes = changes or MechanismSpec.model_construct()
         derived = self.derived | self._named_cycle(changes)
-        section = own.model_copy(update=self._constraints(changes) | self._reversibility(changes, derived))
+        constraints = self._constraints(changes)
+        vanishing = {i: name for i, name in derived.items() if self._vanishes(i, name, constraints["fixed"])}
+        constraints["fixed"] = dict.fromkeys(vanishing.values(), 0.0) | constraints["fixed"]
+        derived = {i: name for i, name in derived.items() if i not in vanishing}
+        section = own.model_copy(update=constraints | self._reversibility(changes, derived))
         return Mechanism(section, self.title, preferred=list(derived.values()))
 
     def _constraints(self, changes: MechanismSpec) -> Json:
@@ -42,11 +46,21 @@ class Stored:
             "ec50": changes.ec50 or own.ec50,
         }
 
+    def _vanishes(self, cycle: int, derived: str, fixed: dict[str, float]) -> bool:
+        """A rate fixed at 0 makes the product one way round a cycle zero, so a rate derived the other way is too."""
+        edges = {each.name: (each.source, each.target) for each in self.section.transitions}
+        forward = steps(self.section.cycles[cycle])
+        opposite = [(b, a) for a, b in forward] if edges[derived] in forward else forward
+        return any(value == 0 and edges.get(name) in opposite for name, value in fixed.items())
+
     def _reversibility(self, changes: MechanismSpec, derived: dict[int, str]) -> Json:
         """`mr` as one name, or left out, means what it does in hjcfit. Otherwise it speaks of every cycle."""
         if changes.cycles or isinstance(changes.mr, bool | tuple):
             return {"mr": changes.mr, "cycles": changes.cycles}
-        return {"mr": changes.mr if derived else False, "cycles": tuple(self.section.cycles[i] for i in derived)}
+        return {
+            "mr": (changes.mr if changes.mr in derived.values() else None) if derived else False,
+            "cycles": tuple(self.section.cycles[i] for i in derived),
+        }
 
     def _named_cycle(self, changes: MechanismSpec) -> dict[int, str]:
         """The cycle that a single `mr` applies to: number `mr_cycle`, or else the first that holds the rate."""
@@ -77,4 +91,4 @@ def distinct_names(names: Sequence[str], fallbacks: Sequence[str]) -> list[str]:
 
 
 def _holds(cycle: Cycle, rate: TransitionSpec) -> bool:
-    return any({a, b} == {rate.source, rate.target} for a, b in zip(cycle, (*cycle[1:], cycle[0]), strict=True))
+    return any({a, b} == {rate.source, rate.target} for a, b in steps(cycle))

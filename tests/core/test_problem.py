@@ -13,6 +13,8 @@ import pytest
 import core
 from core.errors import InputError
 from core.example import example_spec_path
+from core.fitter import quick_fit
+from core.posterior import posterior_of
 from core.problem import build_problem, local_reader
 from core.spec import parse_spec
 from tests.mechanisms import BINDING, BLOCKED
@@ -45,6 +47,7 @@ def test_the_cases_match_their_references_as_they_are_and_written_out(shared, ca
     [
         'sample = "CH82"\nmr = "beta1"\nrates = { "k*(+2)" = 1e8, "2k*(-2)" = 2 }',
         'sample = "CH82"\nmr = "k(+2)"\nfixed = { alpha1 = 100 }\nlimits = { beta2 = [1, 100] }',
+        'sample = "CH82"\nfixed = { beta1 = 0 }',
         'sample = "CH82"\nec50 = { rate = "2k(+1)", value = 3e-6 }',
         'sample = "AChR_diamond"\nmr = "k(+1a)"\nrates = { "k(-1b)" = 300 }',
         'sample = "load_GlyR_flip_independent_binding"\nmr = "gamma2"\nmr_cycle = 1',
@@ -137,3 +140,14 @@ def test_the_example_is_what_its_script_makes(tmp_path):
         core.load(folder / "example.toml").records, core.load(example_spec_path()).records, strict=True
     ):
         np.testing.assert_allclose(made.durations, shipped.durations, rtol=1e-6)
+
+
+def test_the_records_of_the_example_determine_its_true_rates():
+    problem = core.load(example_spec_path())
+    truth = runpy.run_path(str(EXAMPLES / "make_records.py"))["TRUE_RATES"]
+    estimate = quick_fit(posterior_of(problem))
+    assert (estimate.standard_errors < 0.1 * estimate.free_values).all()
+    assert (
+        abs(estimate.free_values - [truth[name] for name in problem.mechanism.free_names])
+        < 3 * estimate.standard_errors
+    ).all()

@@ -54,6 +54,11 @@ def test_n_without_a_sampler_means_the_adaptive_sampler_of_hjcfit():
     assert (mcmc.sampler, mcmc.n_iterations, mcmc.n_burnin, mcmc.n_chains) == ("adaptive", 20000, 5000, 1)
 
 
+def test_a_plain_data_table_and_an_infinite_limit_are_read_as_hjcfit_allows():
+    assert parse_spec(PLAIN | {"data": DATA}) == parse_spec(PLAIN)
+    assert read_spec(b'[mechanism]\nsample = "CO"\nlimits.beta = [1, inf]').mechanism.limits == {"beta": (1, 1e15)}
+
+
 def test_vectors_follow_tcrit():
     spec = parse_spec(PLAIN | {"data": [DATA, DATA | {"tcrit": None}]})
     assert [data.vectors for data in spec.data] == ["chs", "equilibrium"]
@@ -80,7 +85,7 @@ def test_copies_are_checked_and_leave_the_original():
         ({"data": [DATA | {"conc": {"A": -1}}]}, "data[0].conc.A", "at least 0"),
         ({"data": [DATA | {"exclude": [[2, 1]]}]}, "data[0].exclude[0]", "below the second"),
         ({"data": [{"record": "a", "tres": 1}]}, "data[0].conc", "required"),
-        ({"data": DATA}, "data", "[[data]]"),
+        ({"data": "a.scn"}, "data", "a list"),
         ({"data": [DATA] * (limits.MAX_RECORDS + 1)}, "data", "at most 200"),
         ({"mechanism": {"sample": "CO", "mec_file": "a"}}, "mechanism", "sample and mec_file"),
         ({"mechanism": {"transitions": BLOCKED["transitions"]}}, "mechanism.open", "required"),

@@ -87,6 +87,7 @@ def test_unnamed_rates_are_named_after_their_states():
         ({"sample": "CH82", "mr": "k*(+2)"}, ["k*(+2)"]),
         ({"sample": "CH82", "mr": False}, []),
         ({"sample": "CH82", "fixed": {"2k*(-2)": 1}}, ["k(+2)"]),
+        ({"sample": "CH82", "fixed": {"beta1": 0}}, []),
         ({"sample": "AChR_diamond"}, []),
         ({"sample": "AChR_diamond", "mr": True}, ["k(+1b)"]),
         ({"sample": "GlyR_flip", "mr": "delta1"}, ["delta1"]),
