@@ -6,6 +6,7 @@ import pytest
 
 import core
 from app.cli.main import run
+from app.client import Client, Refused
 from core.example import example_spec_path
 from tests.mechanisms import BLOCKED, mec_entry, mec_file
 
@@ -96,3 +97,13 @@ def test_an_error_names_its_key_here_and_on_a_server(spec, capsys, live, token):
     for where in ([], ["--server", live.url]):
         assert run(["check", str(spec), *where]) == 1
         assert "mechanism.fixed.kuu: the mechanism has no rate 'kuu'. Did you mean 'ku'?" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("key", ["record", "mec_file"])
+def test_a_server_does_not_read_a_path_even_to_a_good_file(spec, live, token, key):
+    with Client(live.url) as client:
+        document = client.upload_spec(spec)
+        section, name = (document["data"][0], "3uM.dwt") if key == "record" else (document["mechanism"], "blocked.mec")
+        section[key] = str(spec.with_name(name))
+        with pytest.raises(Refused, match=f"{key}: .*upload"):
+            client.validate(document)
