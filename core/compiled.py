@@ -1,13 +1,65 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached.
 
+numba keeps machine code beside the source or, where that folder is read-only, in the user's cache folder.
+"""
+
+import hashlib
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_NOTICE = "openshut: compiling its numerical kernels. This happens once per installation and takes under a minute."
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and keep the machine code. It runs without the GIL."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def entry_point(function: Function) -> Function:
+    """A kernel that calls routines in other files of its folder.
+
+    numba watches only the kernel's own file, so the name under which it is cached carries a digest of them all.
+    """
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    return kernel(function)
+
+
+def routine(function: Function) -> Function:
+    """A function that only kernels call. It counts no references, so it cannot create arrays."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+
+
+def inline(function: Function) -> Function:
+    """A routine that is always merged into its callers."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function))
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()[:12]
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says, once, why the program has paused. numba raises this event only when its cache has no answer."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("core."):
+            self.said = True
+            print(_NOTICE, file=sys.stderr, flush=True)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

@@ -1,0 +1,140 @@
+"""The densities of apparent openings and shuttings, state by state, from the likelihood's own tables."""
+
+import math
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import legendre
+from numpy.typing import ArrayLike, NDArray
+
+from core.channel.likelihood import kernels
+from core.channel.likelihood.exported import Exported, export
+from core.channel.likelihood.plan import Groups, Plan, Scheme, Workspace, scheme_of
+from core.channel.likelihood.residues import DECAY, FREQUENCY, OWNER, SINE
+from core.types import Indices, Matrix, Vector
+
+_NODES, _WEIGHTS = legendre.leggauss(13)
+"""Exact for a panel's series times t."""
+
+
+def stationary(q: Matrix) -> Vector:
+    """The equilibrium occupancies of a Q matrix, or of a matrix of transition probabilities."""
+    weights = np.empty(len(q))
+    kernels.stationary_weights(np.array(q, dtype=float, order="C"), np.empty((len(q) + 16) ** 2), weights)
+    return weights / weights.sum()
+
+
+class Sojourn:
+    """Apparent sojourns in one class. `entry` says in which state they are, at equilibrium, once they have lasted τ."""
+
+    entry: Vector
+
+    def __init__(self, table: Exported, place: Matrix, onward: Matrix, tres: float) -> None:
+        self._table, self._tres = table, tres
+        self._shape = len(place), onward.shape[1]
+        self._to_states = np.kron(place.T, onward)
+        self.whole: Matrix = place @ table.whole @ onward
+        """G integrated over all times, exactly."""
+
+    def density(self, t: ArrayLike) -> NDArray[np.float64]:
+        """G(t) = R(t − τ) Q_AF exp(Q_FF τ) for each t, in s⁻¹. It is zero below the dead time."""
+        t = np.asarray(t, dtype=float)
+        flat = self._flat(np.maximum(t.ravel() - self._tres, 0.0)) * (t.ravel() >= self._tres)[:, None]
+        return (flat @ self._to_states).reshape(*t.shape, *self._shape)
+
+    def integral(self, lo: ArrayLike = 0.0, hi: ArrayLike = math.inf) -> NDArray[np.float64]:
+        """∫ G(t) dt between bounds, which may be arrays."""
+        return self._from(lo, 0) - self._from(hi, 0)
+
+    def moment(self, lo: ArrayLike = 0.0, hi: ArrayLike = math.inf) -> NDArray[np.float64]:
+        """∫ t G(t) dt between bounds, which may be arrays."""
+        return self._from(lo, 1) - self._from(hi, 1)
+
+    @cached_property
+    def roots(self) -> NDArray[Any]:
+        """The distinct roots in s⁻¹, fastest first, less any too fast to matter. They are complex only where they must be."""
+        return np.real_if_close(self._table.roots[self._owners])
+
+    @cached_property
+    def areas(self) -> NDArray[Any]:
+        """The area of each root's component of the asymptotic density, from the dead time on."""
+        heights = (self._table.matrices @ self._to_states).reshape(-1, *self._shape).sum(axis=2) @ self.entry
+        areas = heights * self._phase / -self._exponents
+        sums = np.array([areas[self._table.terms[:, OWNER] == owner].sum() for owner in self._owners])
+        return np.real_if_close(np.where(np.imag(self.roots) == 0, sums.real, sums))
+
+    @cached_property
+    def _owners(self) -> Indices:
+        return np.unique(self._table.terms[:, OWNER]).astype(np.int64)[::-1]
+
+    @cached_property
+    def _exponents(self) -> NDArray[np.complex128]:
+        return self._table.terms[:, DECAY] + 1j * self._table.terms[:, FREQUENCY]
+
+    @cached_property
+    def _phase(self) -> NDArray[np.complex128]:
+        return np.where(self._table.terms[:, SINE] == 1, -1j, 1)
+
+    def _flat(self, u: Vector) -> Matrix:
+        matrices, left_out = self._table.read(u)
+        return matrices * np.exp(left_out)[:, None]
+
+    def _gauss(self, lo: Vector, hi: Vector, order: int) -> Matrix:
+        half = (hi - lo)[:, None] / 2
+        u = lo[:, None] + half * (_NODES + 1)
+        values = self._flat(u.ravel()).reshape(*u.shape, len(self._to_states))
+        return np.asarray(np.einsum("in,ine->ie", half * _WEIGHTS * (u + self._tres) ** order, values))
+
+    def _from(self, bound: ArrayLike, order: int) -> NDArray[np.float64]:
+        """∫ tᵒʳᵈᵉʳ G(t) dt from `bound` on: the asymptotic part in closed form, and the exact part panel by panel."""
+        u = np.maximum(np.ravel(bound) - self._tres, 0.0)
+        edges, s = self._table.width * np.arange(self._table.degrees.size + 1), self._exponents
+        start = np.clip(u, edges[-1], 1e100)[:, None]
+        flat = (
+            self._phase * np.exp(s * start) / -s * (start + self._tres - 1 / s) ** order
+        ).real @ self._table.matrices
+        if (short := np.flatnonzero(u < edges[-1])).size:
+            following = np.searchsorted(edges, u[short], side="right")
+            parts = self._gauss(
+                np.concatenate([u[short], edges]), np.concatenate([edges[following], edges[1:], edges[-1:]]), order
+            )
+            flat[short] += parts[: short.size] + np.cumsum(parts[short.size :][::-1], axis=0)[::-1][following]
+        return np.asarray(flat @ self._to_states).reshape(*np.shape(bound), *self._shape)
+
+
+@lru_cache(maxsize=64)
+def _plan(n_states: int, n_open: int, source: bytes, target: bytes, tres: float, nmax: int) -> Plan:
+    """A posterior's draws share one plan. Its one long group keeps close roots' terms good for a second."""
+    sources, targets = np.frombuffer(source, np.int64), np.frombuffer(target, np.int64)
+    scheme = Scheme(n_states, n_open, sources, targets, np.ones(sources.size))
+    return Plan(scheme, Groups(np.full(3, 1.0 + tres), np.array([0, 3]), tres, None), nmax, by_state=True)
+
+
+class Apparent:
+    """What a Q matrix, with its open states first, looks like through the dead time `tres`.
+
+    Hawkes, Jalali & Colquhoun (1990, 1992). ArithmeticError says why it cannot be computed.
+    """
+
+    def __init__(self, q: Matrix, n_open: int, tres: float, nmax: int = 3) -> None:
+        scheme, rates = scheme_of(q, n_open)
+        plan = _plan(scheme.n_states, n_open, scheme.source.tobytes(), scheme.target.tobytes(), float(tres), nmax)
+        opening, shutting = export(plan, rates, Workspace(), by_state=True)
+        states, m = np.eye(scheme.n_states)[:, plan.states], len(opening.whole)
+        split = opening.survived.shape[1]
+        open_states, shut_states = states[:n_open, :split], states[n_open:, split:]
+        self.open = Sojourn(opening, open_states @ np.eye(split, m), shutting.survived @ shut_states.T, tres)
+        self.shut = Sojourn(
+            shutting, shut_states @ np.eye(shut_states.shape[1], m), opening.survived @ open_states.T, tres
+        )
+        self.open.entry = stationary(self.open.whole @ self.shut.whole)
+        self.shut.entry = self.open.entry @ self.open.whole
+        if not np.all(np.isfinite(self.shut.entry)):
+            raise ArithmeticError("the equilibrium vectors cannot be computed")
+
+    def chs_vectors(self, tcrit: float) -> tuple[Vector, Vector]:
+        """The start and end vectors, by state, of a group bounded by shut times longer than `tcrit`."""
+        tail = self.shut.integral(tcrit)
+        start = self.shut.entry @ tail
+        return start / start.sum(), tail.sum(axis=1)

@@ -1,0 +1,288 @@
+"""The set-up: from a Q matrix to the tables of apparent openings and shuttings.
+
+Every transition between the classes passes through the gates of the class that has fewer, say m. So Q_AF = U_A L_F and
+Q_FA = U_F L_A, where U and L only select gates for that class, and are blocks of Q for the other. In a group's product
+an opening is then the m × m matrix N_A(t) = L_A exp(Q_AA τ) R_A(t − τ) U_A, however many states there are.
+Everything here also holds with A and F exchanged.
+"""
+
+from typing import NamedTuple
+
+from core.channel.likelihood.algebra import Arena, add, empty, scaled, zeros
+from core.channel.likelihood.continuation import balanced_twin, continued_roots, is_balanced
+from core.channel.likelihood.elimination import Factors, factor
+from core.channel.likelihood.grid import Grid, band, block
+from core.channel.likelihood.pencil import Pencil, Point, evaluate
+from core.channel.likelihood.residues import Gated, expand, expand_back, resolvent, resolvent_back
+from core.channel.likelihood.roots import real_roots
+from core.channel.likelihood.series import (
+    Clock,
+    Solution,
+    chebyshev_map,
+    gauss_map,
+    gauss_nodes,
+    make_clock,
+    sample,
+    sample_back,
+    solve_delayed,
+    solve_delayed_back,
+)
+from core.channel.likelihood.tables import Table, TableAdjoint, degrees_needed
+from core.compiled import inline, routine
+
+
+class Side(NamedTuple):
+    """Where a class lies in Q, and whether its U and L are the selections."""
+
+    first: int
+    size: int
+    gates: int
+    selects: bool
+
+
+class Stay(NamedTuple):
+    """One dead time spent in a class."""
+
+    solution: Solution
+    leave: Grid  # U
+    survived: Grid  # L exp(Q_AA τ)
+    pencil: Pencil  # of the other class, whose missed events these stays are
+
+
+class Sojourn(NamedTuple):
+    gated: Gated
+    exact: Solution
+    origin: Point  # W(0)
+    factors: Factors  # of W(0)
+    whole: Grid  # N integrated over all times
+    roots: Grid
+    table: Table
+
+
+class Setup(NamedTuple):
+    clock: Clock
+    stays: tuple[Stay, Stay]
+    sojourns: tuple[Sojourn, Sojourn]
+
+
+@inline
+def _within(q: Grid, side: Side) -> Grid:
+    return block(q, side.first, side.first, side.size, side.size)
+
+
+@inline
+def _into(q: Grid, side: Side, other: Side) -> Grid:
+    return block(q, other.first, side.first, other.gates, side.size)
+
+
+@inline
+def _out_of(q: Grid, side: Side, other: Side) -> Grid:
+    return block(q, side.first, other.first, side.size, other.gates)
+
+
+@routine
+def _stay(arena: Arena, clock: Clock, q: Grid, side: Side, other: Side, m: int) -> Stay:
+    """Follow the rows of Q_FA and then of L_A through exp(Q_AA v), looking at them through Q_AF and a column of ones."""
+    g, extra = other.gates, m if side.selects else m - other.gates
+    start, probe, leave = zeros(arena, g + extra, side.size), zeros(arena, side.size, g + 1), zeros(arena, side.size, m)
+    add(start, _into(q, side, other), 1.0)
+    add(probe, _out_of(q, side, other), 1.0)
+    for i in range(side.size):
+        probe[i, g] = 1.0
+        if side.selects and i < side.gates:
+            start[g + i, i] = leave[i, i] = 1.0
+    if not side.selects:
+        add(leave, _out_of(q, side, other), 1.0)
+    solution = solve_delayed(arena, clock, 1, start, _within(q, side), probe, band(start, 0, 0))
+    missed = sample(arena, solution, gauss_map(clock), g)
+    nodes, escape, per_panel = empty(arena, 1, missed.rows, 0.0), zeros(arena, 1, g), gauss_map(clock).rows
+    for panel in range(clock.panels):
+        for n in range(per_panel):
+            nodes[panel * per_panel + n] = (panel + gauss_nodes(clock)[n]) * clock.width
+    for i in range(g):
+        for j in range(side.size):
+            escape[i] += solution.end[i, j]
+    pencil = Pencil(_within(q, other), g, scaled(arena, missed, clock.width), nodes, escape, clock.tres)
+    return Stay(solution, leave, band(solution.end, g + extra - m, m), pencil)
+
+
+@routine
+def _stay_back(
+    arena: Arena, clock: Clock, stay: Stay, side: Side, other: Side, d: Gated, d_missed: Grid, d_q: Grid
+) -> None:
+    """`d.first` is the derivative by `survived`."""
+    solution, g = stay.solution, other.gates
+    d_end = zeros(arena, solution.end.rows, side.size)
+    add(band(d_end, d_end.rows - d.first.rows, d.first.rows), d.first, 1.0)
+    d_seen = sample_back(arena, solution, gauss_map(clock), scaled(arena, d_missed, clock.width))
+    back = solve_delayed_back(arena, clock, solution, d_seen, d_end)
+    add(_within(d_q, side), back.q, 1.0)
+    add(_within(d_q, side), d.pencil.q, 1.0)
+    add(_into(d_q, side, other), band(back.start, 0, g), 1.0)
+    add(_out_of(d_q, side, other), block(back.probe, 0, 0, side.size, g), 1.0)
+    if not side.selects:
+        add(_out_of(d_q, side, other), d.leave, 1.0)
+
+
+@routine
+def _guess_roots(arena: Arena, origin: Point, factors: Factors) -> Grid:
+    """The pivots of W(0), over W′(0), are of the size of the roots. Slowest first."""
+    k = origin.w.rows
+    guesses = empty(arena, 1, k, 0.0)
+    for i in range(k):
+        guesses[i] = -factors.ldu[i, i] / origin.slope[factors.rows[i], factors.rows[i]]
+        for j in range(i, 0, -1):
+            if guesses[j] > guesses[j - 1]:
+                guesses[j], guesses[j - 1] = guesses[j - 1], guesses[j]
+    if not guesses[0] < -1e-290:
+        raise ArithmeticError("sojourns longer than the dead time are too rare to compute")
+    return guesses
+
+
+@routine
+def _roots(arena: Arena, pencil: Pencil, twin: Pencil, balanced: bool, guesses: Grid, spans: int) -> Grid:
+    """The roots that count once `spans` dead times have passed: the others have fallen by exp(−30) or more by then."""
+    reach = 24.0 if spans > 1 else 30.0
+    real = real_roots(arena, twin, guesses, reach)
+    if spans == 0 and real.cols < pencil.q.rows:
+        raise ArithmeticError("a root is too fast to find, and with nmax = 1 every root counts")
+    if not balanced:
+        return continued_roots(arena, pencil, twin, real, reach)
+    roots = empty(arena, 1, real.cols, 0j)
+    for i in range(real.cols):
+        roots[i] = real[i]
+    return roots
+
+
+@routine
+def _exact(
+    arena: Arena, clock: Clock, spans: int, q: Grid, side: Side, other: Side, gated: Gated, survived: Grid
+) -> Solution:
+    """F R(u) is the A block of Y, where Y′(u) = Y(u) Q − Y(u − τ) U_A L_F exp(Q_FF τ) and Y(0) = [F 0]."""
+    m, k = gated.first.rows, q.rows
+    start, probe, delayed = zeros(arena, m, k), zeros(arena, k, m), zeros(arena, m, k)
+    add(block(start, 0, side.first, m, side.size), gated.first, 1.0)
+    add(band(probe, side.first, side.size), gated.leave, 1.0)
+    add(block(delayed, 0, other.first, m, other.size), survived, 1.0)
+    return solve_delayed(arena, clock, spans, start, q, probe, delayed)
+
+
+@routine
+def _sojourn(
+    arena: Arena, clock: Clock, gated: Gated, exact: Solution, twin: Pencil, balanced: bool, spans: int, longest: float
+) -> Sojourn:
+    origin = evaluate(arena, gated.pencil, 0.0)
+    factors = factor(arena, origin.w, True)
+    roots = _roots(arena, gated.pencil, twin, balanced, _guess_roots(arena, origin, factors), spans)
+    terms, matrices = expand(arena, gated, roots, longest, 1e-4 if balanced else 2e-2)
+    series = sample(arena, exact, chebyshev_map(clock), gated.first.rows)
+    degrees = degrees_needed(arena, series, chebyshev_map(clock).rows)
+    slowest = terms[0, 0] if terms.rows == 1 or terms[1, 2] == 0.0 else roots[0].real
+    table = Table(series, degrees, clock.width, terms, matrices, slowest)
+    return Sojourn(gated, exact, origin, factors, resolvent(arena, gated, factors), roots, table)
+
+
+@routine
+def set_up(
+    arena: Arena, q: Grid, sides: tuple[Side, Side], tres: float, nmax: int, longest: Grid, by_state: bool
+) -> Setup:
+    """Tables for openings and for shuttings, of up to `longest` seconds each.
+
+    With `by_state`, every state must be a gate, and the tables hold R U in place of N.
+    """
+    m = max(sides[0].size, sides[1].size) if by_state else min(sides[0].gates, sides[1].gates)
+    balanced, load = is_balanced(arena, q), 0.0
+    for i in range(q.rows):
+        load = max(load, -q[i, i] * tres)
+    # Where flow is one-way, the shortest path can be many steps long, and each step takes a term of the series.
+    clock = make_clock(tres, load if balanced else load + 0.5 * q.rows)
+    stays = (_stay(arena, clock, q, sides[0], sides[1], m), _stay(arena, clock, q, sides[1], sides[0], m))
+    twin = q if balanced else balanced_twin(arena, q)
+    return Setup(
+        clock,
+        stays,
+        (
+            _one_side(
+                arena, clock, q, twin, balanced, sides[0], sides[1], stays[0], stays[1], nmax, longest[0], by_state
+            ),
+            _one_side(
+                arena, clock, q, twin, balanced, sides[1], sides[0], stays[1], stays[0], nmax, longest[1], by_state
+            ),
+        ),
+    )
+
+
+@routine
+def _one_side(
+    arena: Arena,
+    clock: Clock,
+    q: Grid,
+    twin: Grid,
+    balanced: bool,
+    side: Side,
+    other: Side,
+    stay: Stay,
+    other_stay: Stay,
+    nmax: int,
+    longest: float,
+    by_state: bool,
+) -> Sojourn:
+    m, first = stay.survived.rows, stay.survived
+    if by_state:
+        first = zeros(arena, m, side.size)
+        for i in range(side.size):
+            first[i, i] = 1.0
+    gated = Gated(first, stay.leave, other_stay.pencil)
+    exact = _exact(arena, clock, nmax - 1, q, side, other, gated, other_stay.survived)
+    twin_pencil = gated.pencil if balanced else _stay(arena, clock, twin, other, side, m).pencil
+    return _sojourn(arena, clock, gated, exact, twin_pencil, balanced, nmax - 1, longest)
+
+
+@routine
+def blank_gated(arena: Arena, gated: Gated) -> Gated:
+    """Zeros, to gather the derivatives by the parts of `gated`."""
+    m, k, pencil = gated.first.rows, gated.first.cols, gated.pencil
+    missed = zeros(arena, pencil.missed.rows, pencil.missed.cols)
+    blank = Pencil(zeros(arena, k, k), pencil.gates, missed, pencil.nodes, pencil.escape, pencil.tres)
+    return Gated(zeros(arena, m, k), zeros(arena, k, m), blank)
+
+
+@routine
+def set_up_back(
+    arena: Arena,
+    setup: Setup,
+    sides: tuple[Side, Side],
+    d_tables: tuple[TableAdjoint, TableAdjoint],
+    d_gated: tuple[Gated, Gated],
+) -> Grid:
+    """The derivative by each element of Q. `d_gated` comes with what the start and end vectors gave it."""
+    clock, k = setup.clock, sides[0].size + sides[1].size
+    d_q = zeros(arena, k, k)
+    for own in range(2):
+        sojourn, side, other, d, m = (
+            setup.sojourns[own],
+            sides[own],
+            sides[1 - own],
+            d_gated[own],
+            d_gated[own].first.rows,
+        )
+        expand_back(arena, sojourn.gated, sojourn.table.terms, d_tables[own].terms, d)
+        resolvent_back(arena, sojourn.gated, sojourn.origin, sojourn.factors, d_tables[own].whole, d)
+        d_seen = sample_back(arena, sojourn.exact, chebyshev_map(clock), d_tables[own].series)
+        back = solve_delayed_back(arena, clock, sojourn.exact, d_seen, zeros(arena, m, k))
+        add(d_q, back.q, 1.0)
+        add(d.first, block(back.start, 0, side.first, m, side.size), 1.0)
+        add(d.leave, band(back.probe, side.first, side.size), 1.0)
+        add(d_gated[1 - own].first, block(back.delayed, 0, other.first, m, other.size), 1.0)
+    for own in range(2):
+        _stay_back(
+            arena,
+            clock,
+            setup.stays[own],
+            sides[own],
+            sides[1 - own],
+            d_gated[own],
+            d_gated[1 - own].pencil.missed,
+            d_q,
+        )
+    return d_q
