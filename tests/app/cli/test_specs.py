@@ -6,7 +6,8 @@ import pytest
 
 import core
 from app.cli.main import run
-from app.client import Client, Refused
+from app.client import Client
+from core.errors import InputError
 from core.example import example_spec_path
 from tests.mechanisms import BLOCKED, mec_entry, mec_file
 
@@ -105,5 +106,5 @@ def test_a_server_does_not_read_a_path_even_to_a_good_file(spec, live, token, ke
         document = client.upload_spec(spec)
         section, name = (document["data"][0], "3uM.dwt") if key == "record" else (document["mechanism"], "blocked.mec")
         section[key] = str(spec.with_name(name))
-        with pytest.raises(Refused, match=f"{key}: .*upload"):
+        with pytest.raises(InputError, match=f"{key}: .*upload"):
             client.validate(document)
