@@ -129,11 +129,11 @@ class HJCFitter:
             {"maxiter": maxiter, "xatol": xatol, "fatol": fatol} if search == "scipy" else {}
         )
         match search_options(search, limits | dict(options or {}), self.log_params):
-            case ScipyOptions() as settings:
+            case ScipyOptions() as settings if y.size:
                 found = nelder_mead(self.cost, x, restarts, settings, self._watch)
-            case SimplexOptions() as settings:
+            case SimplexOptions() as settings if y.size:
                 found = simplex(self.cost, x, self.log_params, settings, self._watch)
-            case None:
+            case _:
                 found = self._climb(y, maxfev)
         return self._result(found, time.perf_counter() - began)
 
