@@ -18,6 +18,7 @@ def mechanism(open_states, *steps, **more):
 
 CO = mechanism("O", ("C", "O", 1500.0), ("O", "C", 800.0))
 CCO = mechanism("O", ("C", "O", 4000.0), ("O", "C", 800.0), ("C", "D", 1500.0), ("D", "C", 150.0))
+BINDING = mechanism("O", ("R", "A", 1e8, "ACh"), ("A", "R", 2000.0), ("A", "O", 6000.0), ("O", "A", 1500.0))
 
 
 def experiment(section, *data, n=4000, seed=0, **top):

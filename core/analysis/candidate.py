@@ -10,8 +10,10 @@ import numpy as np
 from core.analysis.parts import Part
 from core.channel.likelihood import Likelihood
 from core.channel.record import Record
+from core.channel.symmetry import Symmetry
 from core.inference.evidence import Bridge, prior_change
 from core.inference.importance import largest_trusted_k, leave_one_out
+from core.inference.journal import Journal
 from core.inference.priors import LogUniformPrior
 from core.inference.transforms import Image, unbounded
 from core.posterior import LogPosterior
@@ -52,6 +54,11 @@ class Candidate:
         """In an order that does not depend on the specification's."""
         return sorted(self.posterior.records, key=lambda record: (concentrations(record), fingerprint(record)))
 
+    @property
+    def copies(self) -> int:
+        """How many copies each mode has, itself included, that differ only by swapping equivalent states."""
+        return len(Symmetry(self.posterior.mechanism).swaps)
+
     def parts(self, seed: int) -> list[Part]:
         """The evidence, then cross-validation of each batch of groups."""
         if self.chains is None:
@@ -75,7 +82,7 @@ class Candidate:
         def summarise(rows: Matrix) -> Json:
             return leave_one_out(rows)._asdict() | {"trusted_k": largest_trusted_k(len(rows))}
 
-        return Part(label, len(draws), lambda i: likelihood().by_group(mechanism.rates(draws[i]))[0], summarise)
+        return Part(label, len(draws), lambda i, _: likelihood().by_group(mechanism.rates(draws[i]))[0], summarise)
 
 
 class _Evidence:
@@ -98,7 +105,7 @@ class _Evidence:
     def part(self) -> Part:
         return Part(f"{self.candidate.name}: evidence", len(self.bridge.points), self._row, self._summarise)
 
-    def _row(self, i: int) -> Vector:
+    def _row(self, i: int, _: Journal) -> Vector:
         return np.array([self.candidate.posterior(self.image.x[i]) + self.image.log_jacobian[i]])
 
     def _summarise(self, rows: Matrix) -> Json:

@@ -15,6 +15,7 @@ from core.analysis.predict import Seed
 from core.analysis.steps import Job
 from core.channel.record import Record
 from core.errors import InputError
+from core.inference.journal import Journal
 from core.posterior import posterior_of
 from core.spec import Name
 from core.types import Json, Matrix
@@ -118,7 +119,7 @@ def check(job: Job) -> None:
             raise InputError(f"inputs[{i}]", f"{reason}. Its files have changed since: fit it again.")
 
 
-def _prepare(job: Job) -> Arrays:
+def _prepare(job: Job, _: Journal | None = None) -> Arrays:
     draws, inputs = validated(Options, job.options, "options").draws, earlier.inputs_of(job)
     chains = {str(i): each.chains(draws) for i, each in enumerate(inputs) if each.job.kind == "sample"}
     return {i: each for i, each in chains.items() if each[..., 0].size >= FEWEST_DRAWS and each.shape[1] >= 10}

@@ -27,7 +27,7 @@ class Earlier(NamedTuple):
 
         kept = [chain.kept() for chain in chains(self.job, self.files)]
         each = min(-(-draws // len(kept)), *map(len, kept))
-        return np.array([chain[np.linspace(0, len(chain) - 1, each).round().astype(int)] for chain in kept])
+        return np.array([spaced(chain, each) for chain in kept])
 
     def estimate(self) -> Vector:
         """The maximum of the likelihood, or the posterior's medians where the chains began without a fit."""
@@ -43,6 +43,10 @@ class Earlier(NamedTuple):
         if higher := self.result.get("higher_maximum"):
             notes.append(f"These rates belong to a local maximum. Another is higher by {higher['gain']:.4g} in ln L.")
         return notes
+
+
+def spaced(rows: Matrix, most: int) -> Matrix:
+    return np.take(rows, np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int), axis=0)
 
 
 def inputs_of(job: Job) -> list[Earlier]:

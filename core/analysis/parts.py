@@ -12,6 +12,7 @@ import numpy as np
 
 from core.analysis.documents import from_json, provenance, to_json
 from core.analysis.steps import RESULT, START, Control, Files, Job, Progress, Slice, Stage, Task
+from core.inference.journal import Journal, Paused
 from core.types import Json, Matrix, Vector
 
 PREPARED = "prepared.npz"
@@ -22,11 +23,14 @@ Arrays = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Part:
-    """`row(i)` depends on nothing but i, and is None where it cannot be computed. `summarise` gets the other rows."""
+    """Row i depends on nothing but i, and is None where it cannot be computed. `summarise` gets the other rows.
+
+    A row that climbs does so through the journal that it is given, and can then be paused part way.
+    """
 
     label: str
     size: int
-    row: Callable[[int], Vector | None]
+    row: Callable[[int, Journal], Vector | None]
     summarise: Callable[[Matrix], Json]
 
 
@@ -39,19 +43,23 @@ class Study(Protocol):
 
 def complete(study: Study) -> Json:
     """Run a study here and now. The result is that of its job, without the specification and provenance."""
-    rows = ([row for i in range(part.size) if (row := part.row(i)) is not None] for part in study.parts)
+    rows = ([row for i in range(part.size) if (row := part.row(i, Journal())) is not None] for part in study.parts)
     summaries = [from_json(_summary(*pair)) for pair in zip(study.parts, rows, strict=True)]
     return from_json(to_json(study.result(summaries)))
 
 
 def runner(
-    prepare: Callable[[Job], Arrays], build: Callable[[Job, Arrays], Study]
+    prepare: Callable[[Job, Journal], Arrays], build: Callable[[Job, Arrays], Study]
 ) -> Callable[[Job, Task, bytes | None, Files, Control], Slice]:
     """The `run` of a kind of job, given what to work out once and how to build its study from that."""
 
     def run(job: Job, task: Task, state: bytes | None, files: Files, control: Control) -> Slice:
         if task == START:
-            arrays = prepare(job)
+            journal = Journal(state, control.should_stop)
+            try:
+                arrays = prepare(job, journal)
+            except Paused:
+                return Slice(state=journal.save())
             tasks = tuple(Task("part", {"index": i}) for i in range(len(build(job, arrays).parts)))
             return Slice({PREPARED: _pack(arrays)}, next=Stage(tasks, Task("result")))
         study = build(job, _unpack(files[PREPARED]))
@@ -71,14 +79,20 @@ def document(job: Job, result: Json) -> bytes:
 
 
 def _advance(part: Part, file: str, state: bytes | None, control: Control) -> Slice:
-    saved = _unpack(state) if state else {"done": 0, "rows": []}
-    rows = list(saved["rows"])
-    for i in range(int(saved["done"]), part.size):
-        if (row := part.row(i)) is not None:
+    saved: Arrays = _unpack(state) if state else {"done": 0, "rows": [], "climb": b""}
+    rows, first = list(saved["rows"]), int(saved["done"])
+    for i in range(first, part.size):
+        control.report(Progress(part.label, i, part.size))
+        journal = Journal(bytes(saved["climb"]) if i == first else None, control.should_stop)
+        try:
+            if i > first and control.should_stop():
+                raise Paused
+            row = part.row(i, journal)
+        except Paused:
+            return Slice(state=_pack({"done": i, "rows": rows, "climb": np.frombuffer(journal.save(), np.uint8)}))
+        if row is not None:
             rows.append(row)
-        control.report(Progress(part.label, i + 1, part.size))
-        if i + 1 < part.size and control.should_stop():
-            return Slice(state=_pack({"done": i + 1, "rows": rows}))
+    control.report(Progress(part.label, part.size, part.size))
     return Slice({file: _summary(part, rows)})
 
 

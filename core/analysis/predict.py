@@ -19,6 +19,7 @@ from core.channel.predict.expected import Groups, expected, groups_at
 from core.channel.predict.ideal import between_bursts
 from core.channel.predict.observed import Observed
 from core.errors import InputError
+from core.inference.journal import Journal
 from core.problem import Problem
 from core.spec import Name, Span, States
 from core.types import Json, Matrix, Vector
@@ -30,7 +31,7 @@ FAILURES = (ArithmeticError, np.linalg.LinAlgError, InputError)
 
 
 class Options(Section):
-    rates: Rates = {}
+    rates: Rates = Field(default_factory=dict)
     draws: Annotated[Whole, Field(ge=2, le=10_000)] = 500
     replicates: Annotated[Whole, Field(ge=0, le=10_000)] = 100
     seed: Seed = 0
@@ -47,11 +48,7 @@ def predict(problem: Problem, rates: ArrayLike | None = None, **options: Any) ->
     settings = validated(Options, options)
     rows = earlier.as_rows(problem.mechanism, rates)
     at = "posterior" if len(rows) > 1 else "guess" if rates is None else "rates"
-    return complete(Prediction(problem, _spaced(rows, settings.draws), settings, at))
-
-
-def _spaced(rows: Matrix, most: int) -> Matrix:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+    return complete(Prediction(problem, earlier.spaced(rows, settings.draws), settings, at))
 
 
 @dataclass
@@ -83,7 +80,7 @@ class Prediction:
         return parts
 
     def _banded(self, label: str, tree: Callable[[Vector], Json], finish: Callable[[Json], Json]) -> Part:
-        def row(i: int) -> Vector | None:
+        def row(i: int, _: Journal) -> Vector | None:
             try:
                 return flatten(tree(self.draws[i]))
             except FAILURES:
@@ -101,7 +98,7 @@ class Prediction:
     def _dose_response(self) -> Part:
         mechanism, ligand = self.problem.mechanism, self.ligand
         if ligand is None:
-            return Part("dose response", 0, lambda _: None, lambda _: {})
+            return Part("dose response", 0, lambda *_: None, lambda _: {})
         curve = dose_response.Curve(mechanism, ligand, self.problem.records, self.central)
         return self._banded("dose response", curve.at, lambda banded: curve.describe() | banded)
 
@@ -121,9 +118,9 @@ class Prediction:
         entry: Json = merged(self._data(r).describe(), predicted)
         entry["bursts"]["between"] = [name for name, chosen in zip(states, self.between, strict=True) if chosen]
         conditions = {"max_open": record.max_open, "vectors": replicate.vectors_of(record)}
-        return {"label": f"{r + 1}: {_concentration(record.conc)}"} | record.summary() | conditions | entry
+        return {"label": f"{r + 1} ({_concentration(record.conc)})"} | record.summary() | conditions | entry
 
-    def _check_row(self, r: int, i: int) -> Vector | None:
+    def _check_row(self, r: int, i: int, _: Journal) -> Vector | None:
         free = self.draws[i * len(self.draws) // self.options.replicates]
         try:
             seed = (self.options.seed, r, i)
@@ -133,7 +130,7 @@ class Prediction:
 
     def result(self, summaries: list[Json]) -> Json:
         curve, *rest = summaries
-        records = [entry | {"check": check or None} for entry, check in zip(rest[::2], rest[1::2], strict=True)]
+        records = [entry | {"check": check} for entry, check in zip(rest[::2], rest[1::2], strict=True)]
         failed = max(summary.get("failed_draws", 0) for summary in summaries)
         notes = [f"At {failed} of the draws nothing could be computed. The bands leave them out."] if failed else []
         return {
@@ -145,12 +142,12 @@ class Prediction:
             "free_values": np.median(self.draws, axis=0),
             **{key: curve[key]["value"] if curve else None for key in ("ec50", "max_popen", "hill_slope")},
             "dose_response": curve or None,
-            "records": records,
+            "records": [each if each["check"]["statistics"] else each | {"check": None} for each in records],
             "options": self.options.model_dump(),
         }
 
     def _notes(self, record: Json) -> list[str]:
-        check, name = record["check"] or {"replicates": 0, "statistics": []}, f"Record {record['label']}"
+        check, name = record["check"], f"Record {record['label']}"
         notes = []
         if outside := [row["label"].lower() for row in check["statistics"] if row["outside"]]:
             notes.append(f"{name} lies outside 95% of simulated records in: {', '.join(outside)}.")
@@ -173,7 +170,7 @@ def check(job: Job) -> None:
     dose_response.ligand_of(job.problem.mechanism, options.ligand)
 
 
-def _prepare(job: Job) -> Arrays:
+def _prepare(job: Job, _: Journal) -> Arrays:
     options = validated(Options, job.options, "options")
     source = earlier.source_of(job, options.rates)
     if source is None:
@@ -181,7 +178,7 @@ def _prepare(job: Job) -> Arrays:
     elif source.job.kind == "fit":
         draws = source.estimate()[None]
     else:
-        draws = _spaced(np.concatenate(source.chains(options.draws)), options.draws)
+        draws = earlier.spaced(np.concatenate(source.chains(options.draws)), options.draws)
     return {
         "draws": draws,
         "at": earlier.origin(source, options.rates),

@@ -40,7 +40,8 @@ def rank(candidates: Sequence[Candidate], summaries: Sequence[list[Json]]) -> Js
 def _row(candidate: Candidate, summaries: list[Json], n: int) -> Json:
     k, ln_l = candidate.posterior.k, candidate.ln_likelihood
     evidence, *batches = summaries or [{}]
-    modes = {"one_of_several_modes": any(other > ln_l - NEARBY for other in candidate.other_maxima)}
+    copies = candidate.copies
+    modes = {"one_of_several_modes": copies > 1 or _has_rivals(candidate), "equivalent_modes": copies}
     row = {
         "name": candidate.name,
         "n_free": k,
@@ -53,6 +54,10 @@ def _row(candidate: Candidate, summaries: list[Json], n: int) -> Json:
     }
     failure = [f"No evidence, because {evidence['failure']}."] if "failure" in evidence else []
     return row | {"notes": [*_notes(row, candidate), *failure]}
+
+
+def _has_rivals(candidate: Candidate) -> bool:
+    return any(other > candidate.ln_likelihood - NEARBY for other in candidate.other_maxima)
 
 
 def _cross_validation(batches: list[Json], converged: bool) -> Json:
@@ -105,20 +110,24 @@ def _notes(row: Json, candidate: Candidate) -> Iterator[str]:
         yield "It did not converge, so none of its scores can be trusted."
     if candidate.chains is None:
         yield "Evidence and cross-validation need a posterior, of 100 draws or more."
-    if evidence and evidence["one_of_several_modes"]:
+    if evidence and _has_rivals(candidate):
         yield "The evidence covers only the mode that was sampled, of several. The whole evidence may be higher."
+    if evidence and (copies := evidence["equivalent_modes"]) > 1:
+        most = f"{np.log(copies):.2f}"
+        yield f"Swapping equivalent states gives {copies} modes. Those not sampled would raise ln evidence by {most}."
     if evidence and candidate.converged and not evidence["reliable"]:
         yield f"The evidence is uncertain by {evidence['error']:.2g}. Sample for longer, and use more draws."
     if evidence and candidate.converged and evidence["log_uniform"] and not evidence["log_uniform"]["reliable"]:
         yield 'These draws cannot give the evidence under the log-uniform prior. Sample with prior = "loguniform".'
     if left_out and left_out["bad_groups"]:
-        yield f"Cross-validation failed its Pareto k test on {left_out['bad_groups']} groups, which each weigh too much."
+        yield f"Cross-validation failed its Pareto k test on {left_out['bad_groups']} groups that weigh too much."
 
 
 def _joint_notes(rows: list[Json], ratios: list[Json]) -> Iterator[str]:
     for each in ratios:
         if each["ln_ratio"] < -0.01:
-            yield f"{each['larger']} fits worse than the smaller {each['smaller']}: it does not contain it, or missed its maximum."
+            finding = f"{each['larger']} fits worse than {each['smaller']}, which has fewer free rates"
+            yield f"{finding}. Either they are not nested, or its fit missed a higher maximum."
     if best := _best(rows, "cross_validation"):
         for row in rows:
             if row["name"] != best and -row["cross_validation"]["delta"] < 2 * row["cross_validation"]["delta_error"]:

@@ -14,7 +14,10 @@ from core.analysis.documents import numbers
 from core.analysis.parts import Arrays, Part, complete, runner
 from core.analysis.steps import Job
 from core.errors import InputError
-from core.problem import build_problem, load_spec, local_reader
+from core.fitter import quick_fit
+from core.inference.journal import Journal
+from core.posterior import posterior_of
+from core.problem import Problem, build_problem, load_spec, local_reader
 from core.spec import parse_spec, section_json
 from core.types import Json, Matrix, Vector
 from core.validation import Number, Section, validated
@@ -38,15 +41,15 @@ class Variant(NamedTuple):
 
 
 def sensitivity(spec: str | Path, **options: Any) -> Json:
-    """Fit a specification from its guess, refit each variant of it, and say which rates move. `options` are the job's."""
-    job = Job("sensitivity", load_spec(spec), local_reader(spec), options)
+    """Fit a specification, refit each variant of it, and say which rates move. `options` are the job's."""
+    job = Job("sensitivity", load_spec(Path(spec)), local_reader(Path(spec)), options)
     check(job)
     return complete(Sensitivity(job, _prepare(job)))
 
 
 def _variants(job: Job, options: Options) -> Iterator[Variant]:
     """A critical time that was chosen automatically stays as it was chosen."""
-    data = [
+    data: list[Json] = [
         section_json(entry) | {"tcrit": record.cut}
         for entry, record in zip(job.spec.data, job.problem.records, strict=True)
     ]
@@ -70,24 +73,32 @@ class Sensitivity:
 
     @cached_property
     def parts(self) -> list[Part]:
-        """A refit is one indivisible step, so it is all done in the summary."""
-        return [Part(each.label, 0, lambda _: None, partial(self._refit, each)) for each in self.variants]
+        return [
+            Part(each.label, 1, partial(self._refit, each), partial(self._summarise, each)) for each in self.variants
+        ]
 
-    def _refit(self, variant: Variant, _: Matrix) -> Json:
-        from core.fitter import quick_fit
-        from core.posterior import posterior_of
+    def _problem(self, variant: Variant) -> Problem:
+        return build_problem(parse_spec(self.job.spec.to_json() | {"data": variant.data}), self.job.read)
 
+    def _refit(self, variant: Variant, _: int, journal: Journal) -> Vector | None:
+        """The estimates, their standard errors, and the number of intervals."""
         try:
-            problem = build_problem(parse_spec(self.job.spec.to_json() | {"data": variant.data}), self.job.read)
-            fit = quick_fit(posterior_of(problem), self.first["values"])
-        except (InputError, ArithmeticError) as error:
+            problem = self._problem(variant)
+        except InputError:
+            return None
+        fit = quick_fit(posterior_of(problem), self.first["values"], journal)
+        intervals = sum(record.n_intervals for record in problem.records)
+        return np.concatenate([fit.free_values, fit.standard_errors, [intervals]]) if fit.success else None
+
+    def _summarise(self, variant: Variant, rows: Matrix) -> Json:
+        if len(rows):
+            values, errors = np.split(rows[0, :-1], 2)
+            return {"error": None, "intervals": int(rows[0, -1]), "free_values": values, "standard_errors": errors}
+        try:
+            self._problem(variant)
+        except InputError as error:
             return {"error": str(error)}
-        return {
-            "error": None if fit.success else "the fit did not converge",
-            "intervals": sum(record.n_intervals for record in problem.records),
-            "free_values": fit.free_values,
-            "standard_errors": fit.standard_errors,
-        }
+        return {"error": "the fit did not converge."}
 
     def _row(self, variant: Variant, fit: Json) -> Json:
         row = {"label": variant.label, "change": variant.change, "value": variant.value}
@@ -124,12 +135,9 @@ def check(job: Job) -> None:
         raise InputError("options", "there is nothing to vary. Give factors for tres or tcrit.")
 
 
-def _prepare(job: Job) -> Arrays:
-    from core.fitter import quick_fit
-    from core.posterior import posterior_of
-
+def _prepare(job: Job, journal: Journal | None = None) -> Arrays:
     source = earlier.source_of(job, {})
-    fit = quick_fit(posterior_of(job.problem), source.estimate() if source else None)
+    fit = quick_fit(posterior_of(job.problem), source.estimate() if source else None, journal)
     if not fit.success:
         raise InputError(
             "mechanism.rates", "the first fit did not converge. Start from a finished fit, or a better guess."

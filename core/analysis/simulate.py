@@ -20,7 +20,10 @@ from core.channel.predict.expected import Groups, groups_at
 from core.channel.predict.replicate import grouped_like, raw_length, simulate_for
 from core.channel.recording import MAX_INTERVALS, Recording
 from core.errors import InputError
+from core.fitter import quick_fit
+from core.inference.journal import Journal
 from core.inference.recovery import recovery
+from core.posterior import posterior_of
 from core.problem import Problem
 from core.spec import Name, parse_spec, section_json
 from core.types import Json, Vector
@@ -30,7 +33,7 @@ MOST_TASKS = 32
 
 
 class Options(Section):
-    rates: Rates = {}
+    rates: Rates = Field(default_factory=dict)
     intervals: Annotated[Whole, Field(ge=1, le=MAX_INTERVALS)] | None = None
     seed: Seed = 0
     format: Name = "scn"
@@ -106,14 +109,11 @@ class Simulation:
             for batch in batches
         ]
 
-    def _refit(self, first: int, i: int) -> Vector | None:
+    def _refit(self, first: int, i: int, journal: Journal) -> Vector | None:
         """The estimates, their standard errors, and which of them ended on a limit."""
-        from core.fitter import quick_fit
-        from core.posterior import posterior_of
-
         try:
             records = [grouped_like(each, self.recording(r, first + i)) for r, each in enumerate(self.problem.records)]
-            fit = quick_fit(posterior_of(replace(self.problem, records=tuple(records))), self.truth)
+            fit = quick_fit(posterior_of(replace(self.problem, records=tuple(records))), self.truth, journal)
         except FAILURES:
             return None
         at_limit = np.isin(self.problem.mechanism.free_names, fit.at_limits)
@@ -181,7 +181,7 @@ def check(job: Job) -> None:
     _build(job, _prepare(job))
 
 
-def _prepare(job: Job) -> Arrays:
+def _prepare(job: Job, _: Journal | None = None) -> Arrays:
     rates = validated(Options, job.options, "options").rates
     source = earlier.source_of(job, rates)
     truth = source.estimate() if source else earlier.with_rates(job.problem.mechanism, rates)

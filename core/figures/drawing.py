@@ -56,7 +56,7 @@ def _figure(title: str, panels: list[Json], columns: int) -> Figure:
         key |= _panel(figure.add_subplot(rows, columns, place), panel)
     figure.suptitle(_text(title), fontweight="bold", fontsize=10)
     if key:
-        figure.legend(key.values(), map(_text, key), loc="outside lower center", ncols=min(len(key), 2 * columns + 1))
+        figure.legend(key.values(), map(_text, key), loc="outside lower center", ncols=min(len(key), 2 * columns))
     return figure
 
 
@@ -99,8 +99,8 @@ class _SparseLogLabels(ticker.Formatter):
 
 
 def _square_ticks(top: float) -> Vector:
-    """Round numbers that lie about evenly on a square-root axis."""
-    ticks = np.unique([float(f"{tick:.1g}") for tick in np.linspace(0, top**0.5, 6) ** 2])
+    """Squares of whole numbers, which lie evenly on a square-root axis."""
+    ticks = np.asarray(ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=True).tick_values(0, top**0.5)) ** 2
     return ticks[ticks <= top]
 
 

@@ -38,7 +38,7 @@ def _marginal(rate: Json) -> Json:
         centres = np.sqrt(edges[:-1] * edges[1:]) if is_log else (edges[:-1] + edges[1:]) / 2
         layers.append(layer("line", "Gaussian approximation", OTHER, x=centres, y=histogram["gaussian"], clipped=True))
     x = axis(_label(rate), histogram["scale"], min=edges[0], max=edges[-1])
-    return panel(rate["name"], x, axis("Density of ln rate" if is_log else "Density", min=0), *layers)
+    return panel(rate["name"], x, axis(f"Density (per {'ln rate' if is_log else rate['unit']})", min=0), *layers)
 
 
 def _lags(rate: Json) -> Json:

@@ -20,9 +20,15 @@ def figures(result: Json) -> dict[str, Figure]:
         "dwell_times": Figure("Open and shut times within groups", [p for r in records for p in _dwells(r)], 2),
         "conditional_open_times": Figure("Open times beside shut times in a range", conditional),
         "mean_open_time": Figure("Mean open time against adjacent shut time", list(map(_mean_open, paired)), 2),
-        "dependency": Figure("Dependency of adjacent open and shut times", [p for r in paired for p in _pairs(r)], 2),
+        "dependency": Figure(
+            "Dependency of adjacent times (grey: too few pairs)", [p for r in paired for p in _pairs(r)], 2
+        ),
         "dose_response": Figure("Open probability against concentration", _dose_response(result), 1),
-        "predictive_check": Figure("Data against simulated records", [_check(r) for r in records if r["check"]], 2),
+        "predictive_check": Figure(
+            "Data among simulated records, 95% of which lie between the lines",
+            [_check(r) for r in records if r["check"]],
+            2,
+        ),
     }
 
 
@@ -55,13 +61,15 @@ def _conditional(record: Json, part: Json) -> Json:
 def _mean_open(record: Json) -> Json:
     part, edges = record["mean_open"], _ms(record["mean_open"]["edges"])
     centres = np.sqrt(edges[:-1] * edges[1:])
+    observed, errors = _ms(part["observed"]), _ms(part["error"])
+    highest = np.nanmax([*_ms(part["curve"]["high"] or part["curve"]["value"]), *(observed + errors)])
     return panel(
         f"Record {record['label']}",
         axis(ADJACENT, "log", min=edges[0], max=edges[-1]),
-        axis("Mean open time (ms)", min=0),
+        axis("Mean open time (ms)", min=0, max=1.15 * highest),
         *curve(_ms(part["t"]), part["curve"], 1e3),
         layer("points", "Predicted for the bin", MODEL, x=centres, y=_ms(part["expected"]["value"]), radius=1.8),
-        with_errors("Observed ± SE", OTHER, centres, _ms(part["observed"]), _ms(part["error"])),
+        with_errors("Observed ± SE", OTHER, centres, observed, errors),
     )
 
 
@@ -91,7 +99,14 @@ def _dose_response(result: Json) -> list[Json]:
     title = ""
     if None not in (ec50 := result["ec50"], top := result["max_popen"], slope := result["hill_slope"]):
         title = f"EC50 {ec50 * 1e6:.3g} µM, maximum {top:.3g}, slope {slope:.3g}"
-    return [panel(title, axis(f"{part['ligand']} (µM)", "log"), axis("Open probability", min=0, max=1), *layers)]
+    return [
+        panel(
+            title,
+            axis(f"Concentration of {part['ligand']} (µM)", "log"),
+            axis("Open probability", min=0, max=1),
+            *layers,
+        )
+    ]
 
 
 def _check(record: Json) -> Json:
@@ -104,7 +119,7 @@ def _check(record: Json) -> Json:
         distance = (observed - middle) / np.where(observed > middle, high - middle, middle - low)
     return panel(
         f"Record {record['label']}",
-        axis("Observed (±1 bounds 95% of simulations)"),
+        axis("Distance from their median"),
         axis("", ticks=[row["label"] for row in rows], min=-0.5, max=len(rows) - 0.5),
         rule(x=-1),
         rule(x=1),

@@ -38,6 +38,8 @@ class Bridge:
         n_chains, n, k = chains.shape
         first, second = chains[:, : n // 2].reshape(-1, k), chains[:, n // 2 :].reshape(-1, k)
         try:
+            if not (np.ptp(first, axis=0).all() and np.ptp(second, axis=0).all()):
+                raise np.linalg.LinAlgError
             centre, factor = first.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(first.T)))
         except np.linalg.LinAlgError:
             raise ArithmeticError("the chains did not move in every direction") from None

@@ -3,8 +3,9 @@
 Every usable apparent opening lies in some group, so openings start from the equilibrium vector φ whichever vectors
 the likelihood uses: the CHS start vector, summed over the places in a group, is φ again. A shut time lies in a group
 only if it is shorter than `tcrit` and the openings on both sides are usable. With U the integral of G_AF over usable
-openings, its density is therefore φ U G_FA(t) U 1. Pairs take the opening before a shut time and the one after it, which
-differ only where the mechanism is irreversible (Colquhoun, Hawkes & Srodzinski 1996).
+openings, its density is therefore φ U G_FA(t) U 1. Pairs take the opening before a shut time and the one after it,
+which differ even for a reversible mechanism, since an apparent interval
+must start with a resolved sojourn but need not end with one.
 """
 
 import numpy as np
@@ -39,11 +40,14 @@ class Groups:
         """Densities or integrals of G_FA as those of the shut times within groups."""
         return self.lead @ matrices @ self.trail / self.p_shut  # type: ignore[no-any-return]
 
+    def open_then_shut(self, opens: Matrix, shuts: Matrix) -> Matrix:
+        """The joint density or probability of an open time (rows) and the shut time after it (columns)."""
+        return (self.open.entry @ opens) @ (shuts @ self.trail).T / self.p_shut  # type: ignore[no-any-return]
+
     def pairs(self, opens: Matrix, shuts: Matrix) -> Matrix:
-        """The joint density or probability of adjacent open (rows) and shut times (columns)."""
-        before = (self.open.entry @ opens) @ (shuts @ self.trail).T
-        after = opens.sum(axis=-1) @ (self.lead @ shuts).T
-        return (before + after) / (2 * self.p_shut)  # type: ignore[no-any-return]
+        """The same for adjacent open and shut times, in either order."""
+        shut_then_open = opens.sum(axis=-1) @ (self.lead @ shuts).T / self.p_shut
+        return (self.open_then_shut(opens, shuts) + shut_then_open) / 2  # type: ignore[no-any-return]
 
     def mean_open_beside(self, shuts: Matrix) -> Vector:
         return self.pairs(self.open_moment[None], shuts)[0] / self.shuttings(shuts)  # type: ignore[no-any-return]

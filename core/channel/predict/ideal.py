@@ -48,7 +48,7 @@ class IdealSojourn:
         """The density at `t` of the sojourns that last from `lo` to `hi`, s⁻¹."""
         bounds = [lo, hi] if np.isfinite(hi) else [lo]
         survival, density = self.survival_and_density(np.concatenate([t, bounds]))
-        return density[: len(t)] / (survival[len(t)] - survival[len(t) + 1 :].sum())
+        return density[: len(t)] / float(survival[len(t)] - survival[len(t) + 1 :].sum())
 
 
 def between_bursts(mechanism: Mechanism, names: Sequence[str] | None) -> Mask:

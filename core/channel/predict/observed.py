@@ -53,7 +53,7 @@ class Bins:
 
     def histogram(self, counts: Vector) -> Json:
         """`heights` are the counts scaled to bins of one width, as the curves are."""
-        heights = counts * self.width / np.diff(np.log(self.edges))
+        heights = counts * np.round(self.width / np.diff(np.log(self.edges)), 9)
         return {"edges": self.edges, "counts": counts, "heights": heights, "t": self.t}
 
 
@@ -138,7 +138,7 @@ class Observed:
             thirds = np.unique(np.quantile(self.shut.edges, np.linspace(0, 1, 4), method="nearest"))
             return np.column_stack([thirds[:-1], thirds[1:]])
         ranges = np.clip(np.reshape(asked, (-1, 2)), self.cuts.tres, self.cuts.longest_shut)
-        return ranges[ranges[:, 0] < ranges[:, 1]]
+        return np.compress(ranges[:, 0] < ranges[:, 1], ranges, axis=0)
 
     def _widened(self, ranges: Matrix) -> Matrix:
         """Ranges that reach a cut, widened to take in the durations that rounding leaves on it or just outside."""

@@ -75,13 +75,13 @@ def _misfit(counts: Vector, probabilities: Vector) -> float:
     return float(4 * ((np.sqrt(counts) - np.sqrt(counts.sum() * np.maximum(probabilities, 0))) ** 2).sum())
 
 
-def check(rows: Matrix, record: Record) -> Json | None:
+def check(rows: Matrix, record: Record) -> Json:
     """Each statistic's predictive p-value: the share of repeats with a value above the record's, ties counting half.
 
     A misfit depends on the rates, so the record's is taken afresh for each repeat (Gelman, Meng & Stern 1996).
-    Groups with equilibrium vectors may be ended by something that the mechanism leaves out, so their size is not judged.
+    Groups with equilibrium vectors may be ended by something outside the mechanism, so their size is not judged.
     """
-    statistics = []
+    statistics, rows = [], rows.reshape(-1, 2 * len(STATISTICS))
     for i, (name, (label, unit)) in enumerate(STATISTICS.items()):
         pairs = rows[:, [i, len(STATISTICS) + i]]
         observed, repeated = pairs[np.isfinite(pairs).all(axis=1)].T
@@ -91,5 +91,4 @@ def check(rows: Matrix, record: Record) -> Json | None:
         row = {"name": name, "label": label, "unit": unit, "observed": np.median(observed), "p": p}
         outside = p < 0.025 or (p > 0.975 and i >= N_MISFITS)
         statistics.append(row | {"replicated": bands(0.0, repeated[:, None]), "outside": outside})
-    replicates = int(np.isfinite(rows).any(axis=1).sum())
-    return {"replicates": replicates, "statistics": statistics} if statistics else None
+    return {"replicates": len(rows), "statistics": statistics}
