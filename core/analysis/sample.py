@@ -6,7 +6,8 @@ from core.analysis import report
 from core.analysis.documents import from_json, numbers, provenance, to_json
 from core.analysis.draws import chain_archive, chains, piece_name, read_chain, state_name, stems
 from core.analysis.export import draws_arviz, draws_csv
-from core.analysis.fit import check, fit_slice
+from core.analysis.fit import check as check_fit
+from core.analysis.fit import fit_slice
 from core.analysis.steps import DIAGNOSTICS, RESULT, START, Control, Files, Job, Progress, Slice, Stage, Task
 from core.errors import InputError
 from core.inference.chain import Chain
@@ -26,6 +27,14 @@ REVIEW = Task("review")
 PILOT = "pilot"
 
 
+def check(job: Job) -> None:
+    if not job.problem.mechanism.free_names:
+        raise InputError(
+            "mechanism", "no rate is free, so there is nothing to sample. `evaluate` gives the likelihood."
+        )
+    check_fit(job)
+
+
 def run(job: Job, task: Task, state: bytes | None, files: Files, control: Control) -> Slice:
     match task.step:
         case "start" if job.spec.mcmc.start == "fit":
@@ -42,7 +51,7 @@ def run(job: Job, task: Task, state: bytes | None, files: Files, control: Contro
 
 
 def diagnostics(job: Job, files: Files, pair: tuple[str, str] | None = None, stopped: str = "running") -> Json:
-    """Diagnostics of the draws so far; `KeyError` if there are none. `stopped` describes a job that has not finished."""
+    """Diagnostics of the draws so far; `KeyError` if there are none. `stopped` is for a job that has not finished."""
     if DIAGNOSTICS in files and _is_over(job, files):
         if pair is None:
             return from_json(files[DIAGNOSTICS])

@@ -120,4 +120,4 @@ def _length(judged: int, kept: int, verdict: Convergence) -> int:
     """The iterations that should reach the goal, with some to spare. R̂² − 1 falls as 1/n, as the ESS grows as n."""
     worst = float(np.nan_to_num(verdict.rhat, nan=2.0, posinf=2.0).max())
     growth = max(verdict.wanted / max(verdict.least_ess, 1.0), (worst**2 - 1) / (RHAT_CONVERGED**2 - 1))
-    return int(np.clip(1.15 * growth * judged - kept, max(SHORTEST_ROUND, kept / 5), 3 * judged))
+    return int(np.clip(1.15 * growth * judged - kept, max(SHORTEST_ROUND, kept / 5), 1.5 * judged))

@@ -19,7 +19,7 @@ from core.types import Matrix, Vector
 
 SAMPLERS = ("auto", *RECIPES, "adaptive", "mwg")
 DISPERSION = 2.0
-FURTHEST_LOGIT = 8.0
+MARGIN = 1e-4
 PILOT_INDEX = 2**31
 
 
@@ -71,11 +71,11 @@ def possible(point: Point) -> Point:
 
 
 def _inside(walk: Walk, x: Vector) -> Vector:
-    """The y of x, drawn in from any bound that it lies on."""
-    lower, upper = walk.target.lower, walk.target.upper
-    touching = np.isclose(x, lower, rtol=1e-9, atol=0) | np.isclose(x, upper, rtol=1e-9, atol=0)
-    y = walk.transform.inverse(x)
-    return np.where(touching, np.clip(y, -FURTHEST_LOGIT, FURTHEST_LOGIT), y)
+    """The y of x, drawn in a little from any bound that it lies on."""
+    bounds = np.array([walk.target.lower, walk.target.upper])
+    sizes = np.where(np.isfinite(bounds) & (bounds != 0), np.abs(bounds), MARGIN)
+    margins = MARGIN * np.minimum(sizes, bounds[1] - bounds[0])
+    return walk.transform.inverse(np.clip(x, bounds[0] + margins[0], bounds[1] - margins[1]))
 
 
 def _dispersed(walk: Walk, centre: Point, factor: Matrix, rng: Generator) -> Point:

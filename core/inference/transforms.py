@@ -63,21 +63,6 @@ class Logit:
         return np.log(x - self._lower) - np.log(self._upper - x)
 
 
-class LogitOfLog:
-    """The logit of ln x between the logarithms of positive bounds."""
-
-    def __init__(self, lower: Vector, upper: Vector) -> None:
-        self._logit = Logit(np.log(lower), np.log(upper))
-
-    def forward(self, y: Vector) -> Image:
-        log_x, slope, log_jacobian, pull = self._logit.forward(y)
-        x = np.exp(log_x)
-        return Image(x, x * slope, log_jacobian + log_x.sum(axis=-1), pull + slope)
-
-    def inverse(self, x: Vector) -> Vector:
-        return self._logit.inverse(np.log(x))
-
-
 class Patchwork(NamedTuple):
     """A different transform for each set of coordinates."""
 
@@ -98,11 +83,14 @@ class Patchwork(NamedTuple):
 
 
 def unbounded(lower: Vector, upper: Vector) -> Transform:
-    """The transform that opens a box out to all of space. For rates, it is the logit of each log rate."""
+    """The transform that opens a box out to all of space.
+
+    Far from its limits, the logit of a rate is its logarithm, so a ridge on which only a ratio of rates is known stays
+    straight. Near a limit that a flat prior reaches, the density of the logit is logistic.
+    """
     below, above = np.isfinite(lower), np.isfinite(upper)
     kinds: list[tuple[Mask, Callable[[Vector, Vector], Transform]]] = [
-        (below & above & (lower > 0), LogitOfLog),
-        (below & above & (lower <= 0), Logit),
+        (below & above, Logit),
         (below & ~above, lambda low, _: Log(low)),
         (~below & above, lambda _, high: Log(high, -1.0)),
         (~below & ~above, lambda *_: Identity()),

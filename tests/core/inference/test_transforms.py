@@ -22,5 +22,6 @@ def test_every_kind_of_bound_is_opened_out_with_the_right_derivatives(which):
         np.testing.assert_allclose(image.pull[:, i], pull, atol=1e-6)
 
 
-def test_rates_walk_the_logit_of_their_logarithm():
-    assert unbounded(LOWER[:1], UPPER[:1]).forward(np.zeros(1)).x == pytest.approx(1e4)
+def test_far_from_its_limits_a_rate_walks_its_logarithm():
+    y = unbounded(LOWER[:1], UPPER[:1]).inverse(np.array([[1e3], [1e6]]))
+    assert y[1] - y[0] == pytest.approx(np.log(1000), abs=1e-3)
