@@ -46,6 +46,13 @@ def test_one_click_runs_the_example_and_its_result_reads_from_the_verdict_down(m
     shown = map(as_number, re.split(r" \(| to ", me.value_of("EC50 (µM)").inner_text().rstrip(")")))
     assert list(shown) == pytest.approx([1e6 * ec50[key] for key in ("value", "low", "high")], rel=5e-3)
 
+    me.go("Rates")
+    me.press("Extend")
+    goal = as_number(me.field("Effective sample size").input_value())
+    me.press("Run on")
+    expect(me.page.get_by_role("button", name="Run on")).to_have_count(0)
+    assert min(as_number(row["Tail ESS"]) for row in me.table("Rates")) >= goal
+
 
 def test_a_fit_is_started_by_keyboard_and_copied_as_the_start_of_the_next(me):
     me.load_example()
@@ -61,6 +68,9 @@ def test_a_fit_is_started_by_keyboard_and_copied_as_the_start_of_the_next(me):
     assert (result["spec"]["title"], result["spec"]["search"]["starts"]) == ("First try", 1)
     assert [as_number(row["Estimate"]) for row in rows] == pytest.approx(result["fit"]["free_values"], rel=1e-3)
     assert [as_number(row["Standard error"]) for row in rows] == pytest.approx(result["standard_errors"], rel=5e-3)
+    me.go("Sensitivity")
+    me.press("Refit")
+    assert "without record 3" in [row["Change"] for row in me.table("Shifts")]
     me.go("Maxima")
     assert len(me.table("Worst intervals")) == len(result["worst_intervals"])
 
@@ -75,16 +85,20 @@ def test_a_fit_is_started_by_keyboard_and_copied_as_the_start_of_the_next(me):
     result["spec"]["mechanism"]["transitions"][6]["rate"] = 11000
     assert copy == result["spec"]
 
+    me.page.goto(f"/#/jobs/{job}")
+    me.page.reload()
+    me.press("Start a new analysis from these estimates")
+    guesses = [float(me.field(f"Value of {name}").input_value()) for name in result["fit"]["free_names"]]
+    assert guesses == result["fit"]["free_values"]
+
 
 def test_a_running_chain_is_watched_left_cancelled_and_resumed(me):
     job = me.open_job("sample", me.example(title="Long run", mcmc=ENDLESS))
     expect(me.page.get_by_role("progressbar", name="chain 0")).to_be_visible()
     trace = me.page.get_by_role("img", name="Log posterior").locator("canvas")
     first = trace.evaluate("canvas => canvas.toDataURL()")
-    me.page.wait_for_function(
-        "first => ![first, undefined].includes(document.querySelector('[aria-label^=\"Log posterior\"] canvas')?.toDataURL())",
-        arg=first,
-    )
+    while trace.evaluate("canvas => canvas.toDataURL()") == first:
+        me.page.wait_for_event("response", lambda response: response.url.endswith("traces.json"))
 
     closed, me.page = me.page, me.page.context.new_page()
     closed.close()
@@ -146,7 +160,10 @@ def test_jobs_are_compared_unless_their_data_differ(me):
         me.press("Compare")
 
     compare("Smaller", "Full")
-    expect(me.page.get_by_role("region", name="Verdict")).to_contain_text("The data prefer “2. Full”")
+    expect(me.page.get_by_role("region", name="Verdict")).to_contain_text("“2. Full” leads by")
+    lead = as_number(me.table("Mechanisms")[0]["ΔAIC"])
+    said = re.search(r"by (\S+) in AIC", me.page.get_by_role("region", name="Verdict").inner_text())[1]
+    assert as_number(said) == pytest.approx(lead, abs=0.06)
     assert [(row["Free rates"], as_number(row["ΔAIC"]) > 0) for row in me.table("Mechanisms")] == [
         ("5", True),
         ("6", False),
@@ -190,7 +207,6 @@ def test_a_shared_link_opens_for_a_colleague_who_signs_in_and_can_copy_it(me, vi
         ("evaluate", {}, "The likelihood at the guess"),
         ("predict", {"replicates": 0}, "Open and shut times within groups"),
         ("simulate", {"refits": 2, "intervals": 1000}, "Estimates from simulated experiments"),
-        ("sensitivity", {"tres": [1.5], "tcrit": [], "leave_out": False}, "Estimates when the data are cut"),
     ],
 )
 def test_jobs_that_scripts_started_are_shown(me, kind, options, heading):

@@ -33,16 +33,15 @@ export async function mechanismFrom(section, priors) {
   return toRows((await post("mechanisms/describe", { mechanism: section })).mechanism, priors);
 }
 
+/** The name of the upload that an entry of a specification's `data` refers to. */
+export async function fileName({ record, format, time_unit, columns }) {
+  return (await get(at`records/${record}`, { format, time_unit, columns: columns?.join() })).name;
+}
+
 /** A record that is named by a path is the file of that name in the form, or else waits for one. */
-async function recordFrom({ record, ...settings }, paths) {
-  if (isUploadId(record)) {
-    const known = await get(at`records/${record}`, {
-      format: settings.format,
-      time_unit: settings.time_unit,
-      columns: settings.columns,
-    });
-    return { ...settings, record, name: known.name };
-  }
+async function recordFrom(given, paths) {
+  const { record, ...settings } = given;
+  if (isUploadId(record)) return { ...given, name: await fileName(given) };
   const alike = (path) => baseName(path) === baseName(record);
   const uploaded = draft.form.data.filter((entry) => entry.record && alike(entry.name));
   const id = only(paths.filter(alike)) && only(uploaded.map((entry) => entry.record));

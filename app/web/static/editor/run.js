@@ -3,8 +3,8 @@
 import { start } from "../job/status.js";
 import { fill, h } from "../lib/dom.js";
 import { count, fixed } from "../lib/format.js";
-import { action, loading, note, panel, readout, remarks, table, words } from "../lib/widgets.js";
-import { RECORDS } from "../results/inputs.js";
+import { action, loading, note, panel, readout, remarks } from "../lib/widgets.js";
+import { recordsTable } from "../results/inputs.js";
 import { checked, lacking } from "./checks.js";
 import { draft } from "./draft.js";
 import { currentErrors, inPageWords, report, slot } from "./errors.js";
@@ -71,13 +71,20 @@ function chainFields({ sampler = "auto" }) {
   ];
 }
 
+/** A place as the form shows it: records by their numbers, and rates by their names. */
+function placeInForm(place) {
+  const rate = (i) => draft.form.mechanism.rows[i]?.name ?? Number(i) + 1;
+  return place
+    .replace(/^data\[(\d+)]\.?/, (_, i) => `Record ${Number(i) + 1} `)
+    .replace(/^mechanism\.transitions\[(\d+)]\.?(rate)?/, (_, i) => `Rate ${rate(i)} `)
+    .replace(/^data$/, "Records")
+    .trim();
+}
+
 /** The errors that keep the draft from running, each with a link to its step. */
 export function obstacles(errors) {
-  function item(error) {
-    const [, index] = error.place.match(/^data\[(\d+)]/) ?? [];
-    const where = index ? error.place.replace(/^data\[\d+]\.?/, `Record ${Number(index) + 1} `).trim() : error.place;
-    return h("li", where && [h("a", { href: `#/new/${stepOf(error)}` }, where), ": "], inPageWords(error));
-  }
+  const link = (error) => h("a", { href: `#/new/${stepOf(error)}` }, placeInForm(error.place));
+  const item = (error) => h("li", error.place && [link(error), ": "], inPageWords(error));
   return h("div.failure", h("p", "This must be put right first:"), h("ul", errors.map(item)));
 }
 
@@ -85,13 +92,9 @@ function summary() {
   if (currentErrors().length) return obstacles(currentErrors());
   if (!checked.problem) return loading("Checking…");
   const { records, mechanism, ln_likelihood: atGuess, notes } = checked.problem;
-  const columns = RECORDS.toSpliced(
-    1,
-    0,
-    words("File", (_, i) => draft.form.data[i]?.name),
-  );
+  const names = draft.form.data.map(({ name }) => name);
   return [
-    table("Records", columns, records),
+    recordsTable(records, names),
     readout([
       ["States", count(mechanism.states.length)],
       ["Free rates", count(mechanism.free_names.length)],

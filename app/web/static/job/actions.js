@@ -8,27 +8,28 @@ import { action, note } from "../lib/widgets.js";
 import { session } from "../session.js";
 import { addressOf, isActive, titleOf } from "./status.js";
 
-/** What a longer run may change, as `[key, label, suggested value]`. */
-function extensions({ spec: { mcmc = {} } }, result) {
-  if ((mcmc.sampler ?? "auto") !== "auto") return [["n", "Iterations per chain, in all", 2 * result.chains[0].n]];
-  const reached = Math.min(...result.summary.flatMap((rate) => [rate.ess_bulk ?? 0, rate.ess_tail ?? 0]));
-  const target = Number((2 * Math.max(reached, 200)).toPrecision(2));
-  const limit = Math.ceil((mcmc.max_seconds ?? 0) + 3600);
+/** What a longer run may change, as `[key, label, suggested value]`. The suggestion raises what stopped the run. */
+function extensions({ spec: { mcmc = {} } }, { chains, summary, stopped, seconds }) {
+  if ((mcmc.sampler ?? "auto") !== "auto") return [["n", "Iterations per chain, in all", 2 * chains[0].n]];
+  const twice = (value) => Number((2 * value).toPrecision(2));
+  const reached = Math.min(...summary.flatMap((rate) => [rate.ess_bulk, rate.ess_tail]));
+  const outOfTime = stopped === "max_seconds";
   return [
-    ["ess", "Effective sample size", Math.max(target, mcmc.ess ?? 0)],
-    ["max_seconds", "Time limit (s)", limit],
+    ["ess", "Effective sample size", !outOfTime && twice(reached)],
+    ["max_seconds", "Time limit, in all (s)", outOfTime && twice(seconds)],
   ];
 }
 
 function extendForm(job, result, reload) {
   const inputs = extensions(job, result).map(([name, label, value]) => ({
     label,
-    input: h("input", { name, value, inputmode: "numeric" }),
+    input: h("input", { name, value, inputmode: "numeric", size: 10, placeholder: "as before" }),
   }));
   async function extend() {
-    const entries = inputs.map(({ input }) => [input.name, parse(input.value.trim())]);
+    const given = inputs.filter(({ input }) => input.value.trim());
+    const entries = given.map(({ input }) => [input.name, parse(input.value.trim())]);
     const bad = entries.findIndex(([, value]) => !(value > 0));
-    if (bad >= 0) throw new Error(`${inputs[bad].label} needs a number above zero.`);
+    if (bad >= 0) throw new Error(`${given[bad].label} needs a number above zero.`);
     await post(at`jobs/${job.id}/extend`, Object.fromEntries(entries));
     await reload();
   }

@@ -3,7 +3,7 @@
 import { at, get } from "../api.js";
 import { h } from "../lib/dom.js";
 import { labelled, number } from "../lib/format.js";
-import { figures, note, panel, table, words } from "../lib/widgets.js";
+import { badge, figures, note, panel, table, words } from "../lib/widgets.js";
 import { comparison } from "../results/comparison.js";
 import { followUp } from "../results/follow-up.js";
 import { addressOf, kindOf, titleOf } from "./status.js";
@@ -23,7 +23,12 @@ function estimates({ job, result }) {
 
 function sideBySide(found, names) {
   const byJob = found.map(estimates);
-  const head = ({ job }, i) => [h("a", { href: addressOf(job) }, names[i]), h("br"), kindOf(job)];
+  const head = ({ job, result }, i) => [
+    h("a", { href: addressOf(job) }, names[i]),
+    h("br"),
+    !(result.converged ?? result.fit.success) && badge("bad", "not converged"),
+    ` ${kindOf(job)}`,
+  ];
   const columns = found.map((one, i) => figures(head(one, i), (rate) => byJob[i].get(rate) ?? ""));
   const rates = [...new Set(byJob.flatMap((each) => [...each.keys()]))];
   return panel(

@@ -13,7 +13,7 @@ function chartOptions({ x, y, layers }, readout) {
     fill(readout, left >= 0 && `${number(chart.posToVal(left, "x"))}, ${number(chart.posToVal(top, "y"))}`);
   }
   return {
-    padding: [8, 20, 0, 0],
+    padding: [8, 26, 0, 0],
     legend: { show: false },
     cursor: { drag: { x: false, y: false }, points: { show: false } },
     scales: { x: scaleOptions(x, values.x, 0.02), y: scaleOptions(y, values.y, 0.06) },

@@ -1,30 +1,33 @@
-/** Which of several mechanisms the data prefer, by each criterion. */
+/** How several mechanisms rank, by each criterion. */
 
 import { count, fixed, number } from "../lib/format.js";
 import { badge, figures, note, panel, table, verdict, words } from "../lib/widgets.js";
 
-const CRITERIA = { evidence: "The evidence", cross_validation: "Cross-validation", aic: "AIC", bic: "BIC" };
+/** Each criterion's name, and a mechanism's distance from the best by it. */
+const CRITERIA = Object.entries({
+  evidence: ["ln evidence", (row) => row.evidence.delta],
+  cross_validation: ["cross-validation", (row) => row.cross_validation.delta],
+  aic: ["AIC", (row) => row.delta_aic],
+  bic: ["BIC", (row) => row.delta_bic],
+});
 
+/** A first place is always given with its lead, which may be next to nothing. */
 function conclusion({ best, notes, mechanisms }) {
-  const choices = Object.keys(CRITERIA).filter((criterion) => best[criterion] != null);
-  const winners = new Set(choices.map((criterion) => best[criterion]));
-  const headline =
-    winners.size === 1 ? `The data prefer “${[...winners][0]}”.` : "The criteria do not agree on one mechanism.";
-  const cautions = [...notes, ...mechanisms.flatMap((one) => one.notes.map((text) => `${one.name}: ${text}`))];
-  const reasons = [
-    ...choices.map((criterion) => `${CRITERIA[criterion]} ranks “${best[criterion]}” first.`),
-    ...cautions,
-  ];
-  return verdict(winners.size === 1 && !cautions.length ? "good" : "caution", { headline, reasons });
+  const firsts = CRITERIA.filter(([key]) => best[key] != null).map(([key, [criterion, distance]]) => {
+    const others = mechanisms.filter(({ name }) => name !== best[key]).map((row) => Math.abs(distance(row)));
+    return { name: best[key], lead: `${fixed(Math.min(...others), 1)} in ${criterion}` };
+  });
+  const winners = [...Map.groupBy(firsts, ({ name }) => name)];
+  const leads = winners.map(([name, wins]) => `“${name}” leads by ${wins.map(({ lead }) => lead).join(", ")}.`);
+  const headline = [winners.length > 1 && "The criteria disagree.", ...leads].filter(Boolean).join(" ");
+  return verdict(winners.length > 1 || notes.length ? "caution" : "busy", { headline, reasons: notes });
 }
 
-const measured = (estimate, key) =>
-  estimate
-    ? [
-        !estimate.reliable && badge("caution", "unreliable"),
-        ` ${fixed(estimate[key], 2)} ± ${number(estimate.error, 2)}`,
-      ]
-    : "–";
+function measured(estimate, key, error = "error") {
+  if (!estimate) return "–";
+  const doubt = !estimate.reliable && badge("caution", "unreliable");
+  return [doubt, ` ${fixed(estimate[key], 2)} ± ${fixed(estimate[error], 2)}`];
+}
 
 const MECHANISMS = [
   words("Job", (row) => row.name),
@@ -34,7 +37,7 @@ const MECHANISMS = [
   figures("ΔBIC", (row) => fixed(row.delta_bic, 2)),
   figures("ln evidence", (row) => measured(row.evidence, "ln_evidence")),
   figures("With log-uniform prior", (row) => measured(row.evidence?.log_uniform, "ln_evidence")),
-  figures("Cross-validation (elpd)", (row) => measured(row.cross_validation, "elpd")),
+  figures("Cross-validation (Δelpd)", (row) => measured(row.cross_validation, "delta", "delta_error")),
 ];
 
 const RATIOS = [

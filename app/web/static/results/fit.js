@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { count, fixed, labelled, number, percent, time } from "../lib/format.js";
 import { badge, figures, note, panel, readout, table, words } from "../lib/widgets.js";
 import { correlationPanel } from "./pairs.js";
-import { consequences, NAME_AND_UNIT } from "./posterior.js";
+import { consequences, NAME_AND_UNIT, startFrom } from "./posterior.js";
 
 const ESTIMATES = [
   ...NAME_AND_UNIT,
@@ -35,7 +35,13 @@ const freeRates = (result) =>
     profile: result.intervals?.find((interval) => interval.name === name),
   }));
 
-export function fitTab(result) {
+export function fitTab({ job, result }) {
+  const rates = freeRates(result);
+  const again = startFrom(
+    "estimates",
+    job,
+    rates.map((rate) => [rate.name, rate.value]),
+  );
   const { fit } = result;
   const columns = result.intervals ? ESTIMATES.toSpliced(-1, 0, ...PROFILE) : ESTIMATES;
   const facts = [
@@ -43,7 +49,7 @@ export function fitTab(result) {
     ["log₁₀ L", fixed(fit.log10_likelihood, 3)],
   ];
   return [
-    panel("Rates", readout([...facts, ["Evaluations", count(fit.nevals)]]), table("Rates", columns, freeRates(result))),
+    panel("Rates", readout([...facts, ["Evaluations", count(fit.nevals)]]), table("Rates", columns, rates), again),
     consequences(result, ESTIMATES),
     correlationPanel(fit.free_names, result.correlation),
   ];

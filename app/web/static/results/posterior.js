@@ -1,7 +1,9 @@
 /** A posterior's rates: the table, and each marginal with the Gaussian approximation over it. */
 
+import { editCopyOf } from "../editor/load.js";
+import { h } from "../lib/dom.js";
 import { count, fixed, number } from "../lib/format.js";
-import { badge, figures, note, panel, table, words } from "../lib/widgets.js";
+import { action, badge, figures, note, panel, table, words } from "../lib/widgets.js";
 import { figuresOf } from "./figures.js";
 
 export const NAME_AND_UNIT = [words("Name", (row) => row.name), words("Unit", (row) => row.unit)];
@@ -33,13 +35,23 @@ export function consequences({ derived, equilibrium_constants: constants }, colu
   return tables.map(([title, rows]) => rows?.length > 0 && panel(title, table(title, columns, rows)));
 }
 
+/** A button that copies a job into the form with `values`, by rate name, as the guess. */
+export function startFrom(label, { spec }, values) {
+  const mechanism = { ...spec.mechanism, rates: { ...spec.mechanism.rates, ...Object.fromEntries(values) } };
+  return action(`Start a new analysis from these ${label}`, () => editCopyOf({ ...spec, mechanism }), {
+    class: "plain",
+  });
+}
+
 export function posteriorTab({ job, diagnostics }) {
   const { rates, draws } = diagnostics;
+  const source = `From ${count(draws)} draws after burn-in. R-hat and the effective sample sizes are rank-normalised.`;
+  const medians = rates.map((rate) => [rate.name, rate.median]);
   return [
     panel(
       "Rates",
       table("Rates", RATES, rates),
-      note(`From ${count(draws)} draws after burn-in. R-hat and the effective sample sizes are rank-normalised.`),
+      h("div.row.apart", note(source), draws > 0 && startFrom("medians", job, medians)),
     ),
     figuresOf(job, ["marginals"]),
     consequences(diagnostics, SUMMARY),

@@ -1,8 +1,9 @@
 /** What a job found: the verdict first, then a tab for each part of the result. */
 
 import { editCopyOf } from "../editor/load.js";
-import { action, panel, tabs, verdict } from "../lib/widgets.js";
 import { addressOf } from "../job/status.js";
+import { fill, h } from "../lib/dom.js";
+import { action, empty, panel, tabs, verdict } from "../lib/widgets.js";
 import { chainsTab } from "./chains.js";
 import { comparison } from "./comparison.js";
 import { downloads } from "./downloads.js";
@@ -37,15 +38,27 @@ function conclusion(found) {
   return verdict(tone(found, said), { ...said, reasons }, climb);
 }
 
+/** The refits take many times as long as one fit, so they wait to be asked for. */
+function sensitivityTab({ id }, signal) {
+  const onclick = () => fill(place, followUp({ kind: "sensitivity", inputs: [id] }, sensitivity, signal));
+  const about =
+    "Refit with other dead times and critical times, and with each record left out, to see which rates move.";
+  const place = h("div.stack", empty("Sensitivity", h("p", about), h("button.primary", { onclick }, "Refit")));
+  return place;
+}
+
 /** The tabs that depend on the kind of job, as `tabs` takes them. */
 function findings(found, signal) {
   const { job, result, diagnostics } = found;
-  const predicted = ["Predictions", () => followUp({ kind: "predict", inputs: [job.id] }, predictions, signal)];
+  const followUps = result && {
+    predictions: ["Predictions", () => followUp({ kind: "predict", inputs: [job.id] }, predictions, signal)],
+    sensitivity: ["Sensitivity", () => sensitivityTab(job, signal)],
+  };
   if (job.kind === "fit") {
     return {
-      rates: ["Rates", () => fitTab(result)],
+      rates: ["Rates", () => fitTab(found)],
       maxima: ["Maxima", () => fitMaximaTab(result)],
-      predictions: predicted,
+      ...followUps,
     };
   }
   if (job.kind !== "sample") return { result: ["Result", () => OTHER_KINDS[job.kind](found)] };
@@ -54,7 +67,7 @@ function findings(found, signal) {
     pairs: ["Pairs", () => pairsTab(found)],
     chains: ["Chains", () => chainsTab(found)],
     ...(result?.maxima?.length > 1 && { maxima: ["Maxima", () => maximaTab(result, diagnostics.rates)] }),
-    ...(result && { predictions: predicted }),
+    ...followUps,
   };
 }
 
