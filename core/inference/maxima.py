@@ -58,4 +58,4 @@ def _same(known: Maximum, new: Maximum, relabel: Relabel) -> bool:
     if abs(known.peak.value - new.peak.value) > SAME_HEIGHT:
         return False
     apart = np.abs(relabel(new.peak.y, known.peak.y) - known.peak.y)
-    return not np.any(apart > known.errors + 0.01)
+    return not np.any(apart > np.maximum(known.errors, new.errors) + 0.01)

@@ -53,19 +53,18 @@ def summit(surface: Surface, y: Vector, budget: int = 20000) -> Peak:
     pull on the likelihood at all. So the climb goes on while the measured Hessian, or a probe along a direction in
     which it is flat or curves upwards, finds more to gain.
     """
-    information, spent = None, 0
+    information, spent, before = None, 0, -math.inf
     for _ in range(ROUNDS):
         peak = climb(surface, y, budget - spent, information)
         spent += peak.iterations
         peak = measured(surface, replace(peak, iterations=spent))
         if peak.value == -math.inf or spent >= budget:
             break
-        if promised_gain(surface, peak) > WORTHWHILE / 100:
-            y, information = peak.y, positive(peak.information)
-        elif (better := _probe(surface, peak)) is not None:
-            y, information = better, positive(peak.information)
-        else:
+        # A ridge that bends promises gains that it does not deliver, so the last round must have gained as well.
+        promising = min(promised_gain(surface, peak), peak.value - before) > WORTHWHILE / 100
+        if (start := peak.y if promising else _probe(surface, peak)) is None:
             return replace(peak, converged=True)
+        y, information, before = start, positive(peak.information), peak.value
     return replace(peak, converged=False)
 
 
@@ -85,12 +84,12 @@ def climb(
         step = _step(surface, y, gradient, model, radius, held)
         if (slope := float(gradient @ step)) < 2 * tolerance:
             return Peak(y, value, gradient, model, spent, converged=True)
-        trial = surface.clip(y + step)
+        trial, share = _within_limits(surface, y, step)
         new_value, new_gradient = surface(trial)
         spent += 1
-        if new_value > -math.inf:
+        if new_value > -math.inf and share > 1e-3:
             model = _updated(model, trial - y, gradient - new_gradient)
-        if new_value > value + 1e-4 * slope:
+        if new_value > value + (1e-4 * slope if share == 1 else -tolerance):
             y, value, gradient, radius = trial, new_value, new_gradient, min(2 * radius, LONGEST_STEP)
         else:
             radius = min(radius, math.sqrt(step @ step)) / 3
@@ -98,15 +97,34 @@ def climb(
 
 
 def measured(surface: Surface, peak: Peak) -> Peak:
-    """The same peak, with its information from central differences of the gradient."""
+    """The same peak, with its information from central differences of the gradient.
+
+    Beside a flat ridge that bends, what is left of the gradient shows as a curvature along the ridge of about the same
+    size. If that could matter, the information is measured again on the crest, one small Newton step away.
+    """
     if peak.value == -math.inf:
         return peak
-    rows = np.zeros_like(peak.information)
-    for i, move in enumerate(DIFFERENCE * np.eye(len(peak.y))):
-        sides = [(sign, *surface(peak.y + sign * move)) for sign in (1, -1)]
-        slopes = [sign * (peak.gradient - gradient) for sign, value, gradient in sides if value > -math.inf]
+    information, inside = _information(surface, peak.y, peak.gradient), ~on_limits(surface, peak.y)
+    curvatures, axes = np.linalg.eigh(information[inside][:, inside])
+    along, steep = peak.gradient[inside] @ axes, curvatures > NEARLY_FLAT
+    left = math.sqrt(along[steep] @ along[steep])
+    if peak.converged and left > 1e-3 and np.any(np.abs(curvatures) < 10 * left):
+        crest = peak.y.copy()
+        crest[inside] += axes[:, steep] @ (along[steep] / curvatures[steep])
+        value, gradient = surface(crest)
+        if peak.value - 1e-6 < value < peak.value + 0.02:
+            information = _information(surface, crest, gradient)
+    return replace(peak, information=information)
+
+
+def _information(surface: Surface, y: Vector, gradient: Vector) -> Matrix:
+    """A difference is one-sided where the likelihood cannot be computed on the other side."""
+    rows = np.zeros((len(y), len(y)))
+    for i, move in enumerate(DIFFERENCE * np.eye(len(y))):
+        sides = [(sign, *surface(y + sign * move)) for sign in (1, -1)]
+        slopes = [sign * (gradient - there) for sign, value, there in sides if value > -math.inf]
         rows[i] = sum(slopes) / (DIFFERENCE * max(len(slopes), 1))
-    return replace(peak, information=(rows + rows.T) / 2)
+    return (rows + rows.T) / 2
 
 
 def promised_gain(surface: Surface, peak: Peak) -> float:
@@ -130,6 +148,16 @@ def _step(surface: Surface, y: Vector, gradient: Vector, model: Matrix, radius: 
         if not (blocked := (low & (step < 0)) | (high & (step > 0))).any():
             return step
         moving &= ~blocked
+
+
+def _within_limits(surface: Surface, y: Vector, step: Vector) -> tuple[Vector, float]:
+    """Where a step ends if it stops at the first limit in its way, and the share of it that is taken."""
+    end = surface.clip(y + step)
+    if not (crossing := np.flatnonzero(end != y + step)).size:
+        return end, 1.0
+    shares = (end - y)[crossing] / step[crossing]
+    first, share = crossing[shares.argmin()], float(shares.min())
+    return np.where(np.arange(len(y)) == first, end, surface.clip(y + share * step)), share
 
 
 def _newton(gradient: Vector, model: Matrix, radius: float) -> Vector:
