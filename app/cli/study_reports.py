@@ -80,11 +80,16 @@ def show_comparison(result: Json) -> None:
         say(f"Best by {label}: {result['best'][key] or 'no verdict'}")
 
 
-def _score(score: Json | None, key: str = "ln_evidence") -> str | None:
-    if score is None:
-        return None
-    error = "" if score["error"] is None else f" ± {score['error']:.2f}"
-    return f"{score[key]:.2f}{error}" + ("" if score["reliable"] else " (unreliable)")
+def _flagged(text: str, score: Json) -> str:
+    return text if score["reliable"] else f"{text} (unreliable)"
+
+
+def _score(score: Json | None) -> str | None:
+    return (
+        _flagged(f"{score['ln_evidence']:.2f} ± {number(score['error'] and round(score['error'], 2))}", score)
+        if score
+        else None
+    )
 
 
 def _evidence(name: str, score: Json) -> list[object]:
@@ -92,7 +97,8 @@ def _evidence(name: str, score: Json) -> list[object]:
 
 
 def _left_out(name: str, score: Json) -> list[object]:
-    return [name, _score(score, "elpd"), *(score[key] for key in ("delta", "delta_error", "p_eff", "max_pareto_k"))]
+    elpd = _flagged(f"{score['elpd']:.2f}", score)
+    return [name, elpd, *(score[key] for key in ("delta", "delta_error", "p_eff", "max_pareto_k"))]
 
 
 def show_sensitivity(result: Json) -> None:

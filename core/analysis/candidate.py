@@ -86,7 +86,7 @@ class Candidate:
 
 
 class _Evidence:
-    """Bridge sampling in the logit of each log rate, where the posterior has no edges."""
+    """Bridge sampling in the logit of each rate between its limits, where the posterior has no edges."""
 
     def __init__(self, candidate: Candidate, chains: Matrix, seed: int) -> None:
         self.candidate, self.chains, self.prior = candidate, chains, candidate.posterior.prior

@@ -130,8 +130,12 @@ def _joint_notes(rows: list[Json], ratios: list[Json]) -> Iterator[str]:
             yield f"{finding}. Either they are not nested, or its fit missed a higher maximum."
     if best := _best(rows, "cross_validation"):
         for row in rows:
-            if row["name"] != best and -row["cross_validation"]["delta"] < 2 * row["cross_validation"]["delta_error"]:
+            if row["name"] != best and -row["cross_validation"]["delta"] <= 2 * row["cross_validation"]["delta_error"]:
                 yield f"Cross-validation cannot tell {row['name']} from {best}: they are within two standard errors."
+    if best := _best(rows, "evidence"):
+        for row in rows:
+            if row["name"] != best and row["evidence"]["delta"] > -1:
+                yield f"The evidence hardly separates {row['name']} from {best}: the odds are under 3 to 1."
     others = [row["evidence"] and row["evidence"]["log_uniform"] for row in rows]
     if (best := _best(rows, "evidence")) and all(other and other["reliable"] for other in others):
         rival = rows[int(np.argmax([other["ln_evidence"] for other in others]))]["name"]

@@ -12,11 +12,10 @@ from pydantic import Field, StrictBool
 from core.analysis import earlier
 from core.analysis.documents import numbers
 from core.analysis.parts import Arrays, Part, complete, runner
+from core.analysis.refit import refit
 from core.analysis.steps import Job
 from core.errors import InputError
-from core.fitter import quick_fit
 from core.inference.journal import Journal
-from core.posterior import posterior_of
 from core.problem import Problem, build_problem, load_spec, local_reader
 from core.spec import parse_spec, section_json
 from core.types import Json, Matrix, Vector
@@ -86,7 +85,7 @@ class Sensitivity:
             problem = self._problem(variant)
         except InputError:
             return None
-        fit = quick_fit(posterior_of(problem), self.first["values"], journal)
+        fit = refit(problem, self.first["values"], journal)
         intervals = sum(record.n_intervals for record in problem.records)
         return np.concatenate([fit.free_values, fit.standard_errors, [intervals]]) if fit.success else None
 
@@ -137,7 +136,7 @@ def check(job: Job) -> None:
 
 def _prepare(job: Job, journal: Journal | None = None) -> Arrays:
     source = earlier.source_of(job, {})
-    fit = quick_fit(posterior_of(job.problem), source.estimate() if source else None, journal)
+    fit = refit(job.problem, source.estimate() if source else job.problem.mechanism.guess, journal)
     if not fit.success:
         raise InputError(
             "mechanism.rates", "the first fit did not converge. Start from a finished fit, or a better guess."

@@ -13,6 +13,7 @@ from core.analysis import earlier
 from core.analysis.documents import numbers
 from core.analysis.parts import Arrays, Part, complete, document, runner
 from core.analysis.predict import FAILURES, Rates, Seed
+from core.analysis.refit import refit
 from core.analysis.steps import RESULT, Control, Files, Job, Progress, Slice, Task
 from core.channel.formats import write_recording
 from core.channel.formats.names import WRITABLE
@@ -20,10 +21,8 @@ from core.channel.predict.expected import Groups, groups_at
 from core.channel.predict.replicate import grouped_like, raw_length, simulate_for
 from core.channel.recording import MAX_INTERVALS, Recording
 from core.errors import InputError
-from core.fitter import quick_fit
 from core.inference.journal import Journal
 from core.inference.recovery import recovery
-from core.posterior import posterior_of
 from core.problem import Problem
 from core.spec import Name, parse_spec, section_json
 from core.types import Json, Vector
@@ -113,7 +112,7 @@ class Simulation:
         """The estimates, their standard errors, and which of them ended on a limit."""
         try:
             records = [grouped_like(each, self.recording(r, first + i)) for r, each in enumerate(self.problem.records)]
-            fit = quick_fit(posterior_of(replace(self.problem, records=tuple(records))), self.truth, journal)
+            fit = refit(replace(self.problem, records=tuple(records)), self.truth, journal)
         except FAILURES:
             return None
         at_limit = np.isin(self.problem.mechanism.free_names, fit.at_limits)

@@ -84,7 +84,7 @@ def _axis(axis: Axis, set_scale: Callable[..., None], description: Json) -> None
         axis.set_major_locator(ticker.LogLocator(numticks=8))
         axis.set_minor_formatter(_SparseLogLabels())
     else:
-        axis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(lambda value, _: _number(value))
     if "ticks" in description:
         axis.set_ticks(range(len(description["ticks"])), [_text(name, 24) for name in description["ticks"]])

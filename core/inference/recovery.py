@@ -1,7 +1,7 @@
 """How well repeated estimates recover a positive quantity whose true value is known."""
 
 import numpy as np
-from scipy.special import bdtr, ndtri
+from scipy.special import bdtr, ndtri, stdtrit
 
 from core.types import Json, Vector
 
@@ -32,6 +32,6 @@ def recovery(true: float, estimates: Vector, errors: Vector) -> Json:
         "coverage_error": np.sqrt(coverage * (1 - coverage) / max(len(covered), 1)),
         "undetermined": int(n - known.sum()),
         "often_undetermined": bool(known.mean() < 0.9),
-        "biased": bool(n >= 10 and abs(bias) > max(3 * bias_error, sd / true / 4)),
+        "biased": bool(abs(bias) > max(stdtrit(n - 1, 0.999) * bias_error, sd / true / 4)),
         "undercovered": bool(coverage < 0.9 and bdtr(int(covered.sum()), len(covered), LEVEL) < 0.005),
     }
