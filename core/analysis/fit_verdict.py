@@ -25,7 +25,7 @@ def verdict_of(headline: str, findings: list[Finding]) -> Json:
 
 
 def fit_verdict(result: Json) -> Json:
-    findings = [*on_higher_maximum(result), *_on_search(result), *_on_rates(result), *_on_intervals(result)]
+    findings = [*on_higher_maximum(result), *_on_search(result), *_on_rates(result), *on_stray_intervals(result)]
     return verdict_of(_headline(result), findings)
 
 
@@ -92,13 +92,13 @@ def _on_rates(result: Json) -> Iterator[Finding]:
         yield Finding(reason, "Limits bind only free rates: derive another rate in place of one that must stay inside.")
 
 
-def _on_intervals(result: Json) -> Iterator[Finding]:
+def on_stray_intervals(result: Json) -> Iterator[Finding]:
     floor = -math.log(sum(record["intervals"] for record in result["records"])) - STRAY
     if strays := [row for row in result["worst_intervals"] if row["ln_density"] < floor]:
         worst = strays[0]
         when = "" if worst["time"] is None else f" at {worst['time']:.3f} s"
         yield Finding(
-            f"Some intervals are far too unlikely under these rates, and a few such can decide a fit. The worst is "
+            f"Some intervals are far too unlikely at the estimate, and a few such can decide the result. The worst is "
             f"{_duration(worst['duration'])} {worst['kind']}{when} in record {worst['record'] + 1}.",
             "Look in the recording at the intervals that fit worst (worst_intervals), and leave out any artefacts "
             "(exclude, max_open).",

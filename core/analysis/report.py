@@ -88,6 +88,7 @@ class _Report:
                 "fit": fit.get("fit"),
                 "hessian_sd": self.errors if np.isfinite(self.errors).any() else None,
                 "maxima": fit.get("maxima", []),
+                "worst_intervals": fit.get("worst_intervals", []),
                 "priors": self.posterior.prior.describe(),
                 "chains": self.chain_rows,
                 "notes": fit.get("notes", []),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from core.analysis.fit_verdict import Finding, on_higher_maximum, verdict_of
+from core.analysis.fit_verdict import Finding, on_higher_maximum, on_stray_intervals, verdict_of
 from core.inference.diagnostics import RHAT_CONVERGED, RHAT_FAILED, Convergence
 from core.types import Json, Mask, Vector
 from core.validation import listed
@@ -25,7 +25,7 @@ def sample_verdict(
     if not judged.converged:
         findings += [_STOPPED[stopped]] if stopped in _STOPPED else []
         findings += _on_agreement(judged, [row["name"] for row in summary], "" if stopped else _LONGER)
-    findings += [*_on_chains(chains), *_on_priors(summary)]
+    findings += [*_on_chains(chains), *_on_priors(summary), *(on_stray_intervals(fit) if fit else ())]
     headline = "This is not the whole posterior: the likelihood has a higher maximum elsewhere. " * bool(higher)
     flags = {"converged": judged.converged, "failed": judged.failed, "local": bool(higher)}
     return flags | verdict_of(headline + _headline(judged, bool(higher), stopped), findings)
@@ -65,16 +65,14 @@ def _on_chains(chains: list[Json]) -> Iterator[Finding]:
         advice = "Tails may be under-sampled: compare with a longer run, or narrow the limits of poorly known rates."
         yield Finding(f"{divergences:,} of {draws:,} iterations diverged.", advice * (divergences > draws / 100))
     if failures := sum(chain["nfailures"] for chain in chains):
-        yield Finding(
-            f"The likelihood was zero or could not be computed at {failures:,} proposals, which were rejected."
-        )
+        yield Finding(f"Proposals rejected because their likelihood was zero or could not be computed: {failures:,}.")
 
 
 def _on_priors(summary: list[Json]) -> Iterator[Finding]:
     if names := [row["name"] for row in summary if row["determined_by"] == "prior"]:
         yield Finding(
             f"The prior determines {listed(names)}, not the data alone.",
-            "Quote a rate that the prior determines only with that prior, or add records that bear on it.",
+            "State the prior beside any rate that it determines, or add records that bear on that rate.",
         )
 
 

@@ -12,9 +12,11 @@ from core import analysis
 from core.analysis.local import run_job
 from core.analysis.steps import RESULT, START, Job
 from core.channel.formats import write_recording
+from core.channel.popen import DoseResponse
 from core.channel.recording import Recording
 from core.channel.simulate import simulate
 from core.errors import InputError
+from core.example import example_spec_path
 from core.posterior import posterior_of
 from core.problem import load_spec, local_reader
 from core.spec import parse_spec
@@ -211,3 +213,16 @@ def test_evaluate_gives_the_reference_likelihood_shared_among_the_records(shared
     assert result["ln_likelihood"] == pytest.approx(reference["achr"]["ln_likelihood_at_guess"]["nmax=3"], abs=1e-6)
     assert sum(row["ln_likelihood"] for row in result["records"]) == pytest.approx(result["ln_likelihood"], abs=1e-5)
     assert [[row["groups"], row["intervals"]] for row in result["records"]] == reference["achr"]["groups_and_intervals"]
+
+
+def test_a_fit_keeps_the_ec50_that_it_is_given():
+    """Fixing the EC50 at that of the free fit loses nothing, and gives the rate that it sets the same value."""
+    job = Job("fit", load_spec(example_spec_path()), local_reader(example_spec_path()))
+    free = result_of(job, starts=0)
+    ec50 = DoseResponse(job.problem.mechanism, np.array(list(free["fit"]["rates"].values()))).ec50()
+    spec = job.spec.changed("mechanism", ec50={"rate": "kon2", "value": float(ec50)})
+    held = result_of(replace(job, spec=spec), starts=4)
+    assert held["fit"]["ln_likelihood"] == pytest.approx(free["fit"]["ln_likelihood"], abs=1e-4)
+    row = next(row for row in held["derived"] if row["name"] == "kon2")
+    assert row["value"] == pytest.approx(free["fit"]["rates"]["kon2"], rel=1e-3)
+    assert 0 < row["standard_error"] < free["standard_errors"][free["fit"]["free_names"].index("kon2")]

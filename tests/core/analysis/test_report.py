@@ -20,6 +20,8 @@ FIT = {
     "fit": {"free_names": ["alpha", "beta"], "free_values": MEAN.tolist()},
     "standard_errors": SD.tolist(),
     "higher_maximum": None,
+    "records": [{"intervals": 400}],
+    "worst_intervals": [],
 }
 
 

@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from scipy.stats import chi2
 
 from core.inference.maxima import distinct, scattered
-from core.inference.optimize import summit
+from core.inference.optimize import Peak, measured, summit
 from core.inference.profile import profile_bound
 from core.inference.uncertainty import Uncertainty
 from tests.core.inference.hills import double_well, exponential_times, quadratic, random_information, surface
@@ -80,3 +80,21 @@ def test_equally_high_maxima_are_distinct_unless_a_relabelling_joins_them():
 def test_points_along_a_flat_ridge_are_one_maximum():
     hill = surface(quadratic(np.zeros(2), np.array([[100.0, -100], [-100, 100]])), 2)
     assert len(distinct(hill, *climbs(hill, 6), lambda y, reference: y)) == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rates_of_which_only_the_sum_matters_are_undetermined(seed):
+    """In log rates that ridge bends, so a gradient left beside it passes for curvature."""
+
+    def f(y):
+        x = np.exp(y)
+        return float(1e5 * np.log(x.sum()) - 1e3 * x.sum()), (1e5 / x.sum() - 1e3) * x
+
+    hill = surface(f, 2)
+    peak = summit(hill, np.random.default_rng(seed).normal(3, 0.5, 2))
+    assert peak.converged
+    assert np.exp(peak.y).sum() == pytest.approx(100, rel=1e-4)
+    assert Uncertainty.at(hill, peak).undetermined.all()
+    beside = peak.y + 3e-5
+    rough = measured(hill, Peak(beside, *hill(beside), np.eye(2), converged=True))
+    assert Uncertainty.at(hill, rough).undetermined.all()
