@@ -20,7 +20,7 @@ from core.validation import suggestion
 TRACE_POINTS = 2000
 """Over all chains, for each rate."""
 PAIR_POINTS = 2000
-DERIVED_DRAWS = 10_000
+DERIVED_DRAWS = 5000
 WEIGHED_DRAWS = 50_000
 MOMENTS = ("mean", "sd", "q2.5", "median", "q97.5")
 

@@ -22,8 +22,7 @@ def profile_bound(surface: Surface, peak: Peak, rate: int, side: int) -> float |
     last point inside the interval. The slope is free: at a refitted point it is the gradient's element for this rate.
     """
     room = float(side * ((surface.upper if side > 0 else surface.lower)[rate] - peak.y[rate]))
-    covariance = Uncertainty.at(surface, peak).log_covariance
-    distance = min(ROOT * math.sqrt(covariance[rate, rate]), 0.5) or 0.01
+    distance = min(ROOT * float(np.linalg.norm(Uncertainty.at(surface, peak).axes[rate])), 0.5) or 0.01
     inside, near, far = peak, 0.0, math.inf
     while near < room:
         distance = min(distance, room)
