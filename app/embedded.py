@@ -1,26 +1,22 @@
 """Starting and stopping the service: API and sweeper, and for the embedded default its worker and its owner's token."""
 
 import fcntl
-import logging
+import gc
 import os
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from threading import Event, Thread
+from threading import Thread
 
 from app.errors import ServiceError
 from app.settings import Settings
 from app.store import Conflict, Store
+from worker.pool import working
 from worker.sweeper import sweeping
 
-log = logging.getLogger("openshut.service")
-
 OWNER = "owner"
-STOP_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -45,11 +41,12 @@ def running_service(
         service = Service(_address(listener), _owner_token(store) if settings.embedded else "")
         if settings.embedded:
             store.scheduler.reclaim(everything=True)
-            stack.enter_context(_own_worker(settings, processes or min(os.cpu_count() or 1, 8)))
+            stack.enter_context(working(settings, processes or min(os.cpu_count() or 1, 8)))
             settings.url_file.write_text(service.url)
             stack.callback(settings.url_file.unlink, missing_ok=True)
         stack.enter_context(sweeping(store))
         stack.enter_context(_api(settings, listener))
+        gc.freeze()  # a full collection would walk every imported module, and stall a request while it did
         yield service
 
 
@@ -93,35 +90,6 @@ def _owner_token(store: Store) -> str:
     path.touch(mode=0o600, exist_ok=False)
     path.write_text(secret + "\n")
     return secret
-
-
-@contextmanager
-def _own_worker(settings: Settings, processes: int) -> Iterator[None]:
-    stop = Event()
-    keeper = Thread(target=_keep_worker, args=(settings, processes, stop))
-    keeper.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        keeper.join()
-
-
-def _keep_worker(settings: Settings, processes: int, stop: Event) -> None:
-    """Run a worker until `stop`, and start another if it dies. It has a session of its own, out of Ctrl-C's reach."""
-    command = [sys.executable, "-P", "-m", "worker", str(processes)]
-    environment = os.environ | settings.environment()
-    while not stop.is_set():
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-        with subprocess.Popen(command, env=environment, start_new_session=True, **pipes) as worker:  # type: ignore[call-overload]
-            while worker.poll() is None and not stop.wait(0.5):
-                pass
-            try:
-                worker.communicate(timeout=STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                worker.kill()
-        if not stop.wait(1):
-            log.error("worker died", extra={"status": worker.returncode})
 
 
 @contextmanager

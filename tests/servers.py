@@ -139,7 +139,7 @@ class Servers:
 
 @cache
 def shared_servers() -> Servers:
-    """One set serves a whole test process, since SeaweedFS takes no writes for a quarter of a minute after it starts."""
+    """One set serves a whole test process, since SeaweedFS takes no writes in its first 15 seconds."""
     folder = Path(tempfile.mkdtemp(prefix="openshut-lab-"))
     atexit.register(shutil.rmtree, folder)
     servers = Servers(folder)

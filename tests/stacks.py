@@ -51,9 +51,7 @@ class Stack:
     def _start(self, arguments: list[str], **options: Any) -> Process:
         self._started += 1
         log = self.folder / f"{arguments[0]}{self._started}.log"
-        # A killed worker leaves its scratch folder behind, so that goes with the test's.
-        environment = self.settings.environment() | {"TMPDIR": str(self.folder)}
-        process = Process([OPENSHUT, *arguments], log, environment, **options)
+        process = Process([OPENSHUT, *arguments], log, self.settings.environment(), **options)
         self._cleanup.callback(process.kill)
         return process.start()
 

@@ -1,22 +1,26 @@
-"""The embedded service's worker: `python -m worker PROCESSES`. It stops when its standard input is closed.
-
-So it cannot outlive the service, however that ends.
-"""
+"""One worker process: `python -m worker`. `worker.pool` starts it, and ends it by closing its standard input."""
 
 import os
-import signal
-import sys
 from threading import Thread
 
+from app.logs import start_logging
 from app.settings import Settings
-from worker.main import run_worker
+from worker.consumer import Consumer
 
 
-def _stop_with_parent() -> None:
+def _end_with_parent(consumer: Consumer) -> None:
     os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+    consumer.finish()
+    os._exit(0)  # all is saved, and Celery's own shutdown takes seconds
+
+
+def main() -> None:
+    settings = Settings()
+    start_logging(settings.log_level)
+    consumer = Consumer(settings)
+    Thread(target=_end_with_parent, args=(consumer,), daemon=True).start()
+    consumer.run()
 
 
 if __name__ == "__main__":
-    Thread(target=_stop_with_parent, daemon=True).start()
-    run_worker(Settings(), int(sys.argv[1]))
+    main()

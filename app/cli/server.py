@@ -3,9 +3,10 @@
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from app.settings import Settings
     from app.store import Store
 
+Part = TypeVar("Part")
 Name = Annotated[str, typer.Argument(help="The user's name.")]
 Pool = Annotated[int | None, typer.Option(min=1, help="Tasks to run at once. By default, one for each core.")]
 
@@ -60,6 +62,17 @@ def _store() -> Iterator["Store"]:
         yield store
 
 
+@contextmanager
+def _until_stopped(running: AbstractContextManager[Part]) -> Iterator[Part]:
+    """Start `running`, run the block, and wait for Ctrl-C or SIGTERM."""
+    stops: SimpleQueue[None] = SimpleQueue()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stops.put(None))
+    with running as part:
+        yield part
+        stops.get()
+
+
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port, or 0 for any free one.")] = 8000,
@@ -68,26 +81,23 @@ def serve(
     """Serve the API and the page. Unless a broker is set, run a worker too."""
     from app.embedded import running_service
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     settings = _settings()
-    with suppress(KeyboardInterrupt), running_service(settings, host, port, processes) as service:
+    with _until_stopped(running_service(settings, host, port, processes)) as service:
         typer.echo(f"openshut is serving at {service.url}. Ctrl-C stops it.")
         if service.token:
             typer.echo(
                 f"Its data are in {settings.folder}. This link logs you in:\n\n  {service.url}/#token={service.token}\n"
             )
-        while True:
-            signal.pause()
 
 
 def worker(processes: Pool = None) -> None:
     """Run a server's jobs. Start any number of workers, on any machines."""
-    from worker.main import run_worker
+    from worker.pool import working
 
     with _store() as store:
         settings = store.settings
-    run_worker(settings, processes or os.cpu_count() or 1)
+    with _until_stopped(working(settings, processes or os.cpu_count() or 1)):
+        typer.echo("openshut is working. Ctrl-C stops it.")
 
 
 def migrate() -> None:

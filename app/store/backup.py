@@ -1,8 +1,9 @@
 """Backups. A backup is a data folder of the embedded default, whichever stack it was taken from."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, insert, select
@@ -21,6 +22,8 @@ def back_up(store: Store, folder: Path) -> None:
     """Copy a running server as it is at one moment. `folder` appears only when the copy is whole."""
     if folder.exists():
         raise Conflict(f"{folder} exists. A backup needs a new folder.")
+    if not store.users.all():
+        raise NotFound("This server has no users, and so nothing to back up. Are its OPENSHUT_ settings in force?")
     with tempfile.TemporaryDirectory(prefix=f"{folder.name}.partial-", dir=folder.parent) as scratch:
         partial = Path(scratch, "data")
         with _opened(partial) as copy:
@@ -38,7 +41,7 @@ def restore(store: Store, folder: Path) -> None:
         raise NotFound(f"{folder} is not a backup: it has no openshut.db.")
     with store.database.reading() as connection:
         _require_empty(connection)
-    with _opened(folder) as backup:
+    with tempfile.TemporaryDirectory() as scratch, _opened_unchanged(folder, Path(scratch)) as backup:
         for blob in _named_blobs(backup):
             store.blobs.objects.put(blob.key, backup.blobs.objects.get(blob))
         with store.database.writing() as connection:
@@ -46,10 +49,19 @@ def restore(store: Store, folder: Path) -> None:
             _copy_rows(backup, connection)
 
 
+def _opened_unchanged(folder: Path, scratch: Path) -> AbstractContextManager[Store]:
+    """Opening a database migrates it, so a copy of it is opened."""
+    for path in folder.glob("openshut.db*"):
+        shutil.copyfile(path, scratch / path.name)
+    return _opened(scratch, (folder / "blobs").absolute().as_uri())
+
+
 @contextmanager
-def _opened(folder: Path) -> Iterator[Store]:
-    with closing(Store(Settings(data_dir=folder, database_url=None, broker_url=None, storage_url=None))) as store:
-        store.migrate()
+def _opened(folder: Path, storage_url: str | None = None) -> Iterator[Store]:
+    settings = Settings(data_dir=folder, database_url=None, broker_url=None, storage_url=storage_url)
+    with closing(Store(settings)) as store:
+        with store.database.migrating() as connection:
+            store.blobs.mark(connection)
         yield store
 
 

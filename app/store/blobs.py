@@ -6,7 +6,7 @@ with the database: a server started on an empty or old database would then wipe 
 """
 
 import secrets
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
@@ -22,12 +22,14 @@ GRACE_SECONDS = 6 * 3600
 """How long a blob that was replaced, or never named, is kept: readers and a backup in progress may still want it."""
 
 _BATCH = 500
+_MARKER_KEY = "marker-"
 _MARKER_TEXT = b"openshut storage, layout 1\n"
 
 
-def _new_key() -> str:
-    name = secrets.token_hex(16)
-    return f"{name[:2]}/{name}"
+def _new_keys(names: Iterable[str]) -> dict[str, str]:
+    """Keys in one of 256 folders, which keeps folders small and leaves only one to flush."""
+    folder = secrets.token_hex(1)
+    return {name: f"{folder}/{secrets.token_hex(16)}" for name in names}
 
 
 def loosen(connection: Connection, keys: Collection[str], grace: float, job: int | None = None) -> None:
@@ -73,14 +75,14 @@ class Blobs:
     @contextmanager
     def written(self, contents: Mapping[str, bytes]) -> Iterator[dict[str, Blob]]:
         """Store each of `contents` as a loose blob, for the transaction inside the block to `adopt`."""
-        keys = {name: _new_key() for name in contents}
+        keys = _new_keys(contents)
         if keys:
-            with self._database.writing() as connection:
+            with self._database.writing(durable=False) as connection:
                 loosen(connection, keys.values(), GRACE_SECONDS)
         blobs = None
         try:
-            blobs = {name: self.objects.put(key, contents[name]) for name, key in keys.items()}
-            yield blobs
+            blobs = self.objects.put_all({key: contents[name] for name, key in keys.items()})
+            yield {name: blobs[key] for name, key in keys.items()}
         except StoreError as error:
             # Where the database went away, the commit may yet have happened.
             if blobs is None or not isinstance(error, Unavailable):
@@ -125,7 +127,9 @@ class Blobs:
     def mark(self, connection: Connection) -> None:
         """Tie the storage to the database, unless that has been done."""
         if not connection.execute(select(marker)).first():
-            connection.execute(insert(marker).values(asdict(self.objects.put(_new_key(), _MARKER_TEXT))))
+            connection.execute(
+                insert(marker).values(asdict(self.objects.put(_MARKER_KEY + secrets.token_hex(16), _MARKER_TEXT)))
+            )
 
     def verify(self) -> None:
         """Refuse a storage other than the database's own, where files would be out of the other processes' reach."""

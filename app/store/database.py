@@ -45,12 +45,15 @@ def _sqlite_engine(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.isolation_level = None
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
+        options = connection.get_execution_options()
+        if options["writes"]:
+            connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if options['durable'] else 'NORMAL'}")
         # A writer takes its lock at once: one that began as a reader would fail, not wait, if another wrote first.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options()["writes"] else "BEGIN")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options["writes"] else "BEGIN")
 
     return engine
 
@@ -87,21 +90,25 @@ class Database:
         # Several statements of one reader see one state of the database, as they always do on SQLite.
         snapshot = {} if self._sqlite else {"isolation_level": "REPEATABLE READ"}
         self._reader = self._engine.execution_options(writes=False, **snapshot)
-        self._writer = self._engine.execution_options(writes=True)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction(self._reader)
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        return self._transaction(self._writer)
+    @contextmanager
+    def writing(self, durable: bool = True) -> Iterator[Connection]:
+        """A commit that is not `durable` does not wait for the disk. A crash may undo it until a durable one follows."""
+        with self._transaction(self._engine.execution_options(writes=True, durable=durable)) as connection:
+            if not (durable or self._sqlite):
+                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
+            yield connection
 
     @contextmanager
-    def changing(self, owner: int) -> Iterator[Connection]:
+    def changing(self, owner: int, durable: bool = True) -> Iterator[Connection]:
         """A transaction that alone may change one user's uploads, jobs and tasks.
 
         That one lock keeps quotas exact, lets exactly one task be the last of its stage, and cannot deadlock.
         """
-        with self.writing() as connection:
+        with self.writing(durable) as connection:
             connection.execute(select(users.c.number).where(users.c.number == owner).with_for_update(key_share=True))
             yield connection
 

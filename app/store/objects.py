@@ -4,7 +4,7 @@ import errno
 import hashlib
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -90,12 +90,17 @@ class Objects:
                 self._store = LocalStore(self._folder)
 
     def put(self, key: str, data: bytes) -> Blob:
+        return self.put_all({key: data})[key]
+
+    def put_all(self, contents: Mapping[str, bytes]) -> dict[str, Blob]:
         with _explaining():
-            self._store.put(key, data, use_multipart=False)
-            if self._folder:  # obstore leaves a local file in the page cache
-                for path in (self._folder / key, (self._folder / key).parent, self._folder):
+            for key, data in contents.items():
+                self._store.put(key, data, use_multipart=False)
+            if self._folder and contents:  # obstore leaves a local file in the page cache
+                paths = [self._folder / key for key in contents]
+                for path in (*paths, *{path.parent for path in paths}, self._folder):
                     _flush(path)
-        return Blob(key, digest_of(data), len(data))
+        return {key: Blob(key, digest_of(data), len(data)) for key, data in contents.items()}
 
     def get(self, blob: Blob) -> bytes:
         with _explaining():

@@ -27,6 +27,14 @@ MOST_WAKES = 64
 SqlTransport.polling_interval = 0.1
 
 
+class _UnflushedConnection(sqlite3.Connection):
+    """A message need not survive a power cut, so sending one does not wait for the disk."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.execute("PRAGMA synchronous = NORMAL")
+
+
 def _broker_file(settings: Settings) -> Path:
     return settings.own_path("queue.db")
 
@@ -42,20 +50,17 @@ def celery_app(settings: Settings) -> Any:
         accept_content=["json"],
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
-        worker_pool_start_method="spawn",  # obstore's threads do not survive a fork
-        worker_proc_alive_timeout=60,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
     )
     if settings.embedded:
         url = f"sqla+sqlite:///{quote(str(_broker_file(settings)))}"
-        app.conf.broker_transport_options = {"connect_args": {"timeout": 30}}
+        app.conf.broker_transport_options = {"connect_args": {"timeout": 30, "factory": _UnflushedConnection}}
     else:
         url = str(settings.broker_url)
         if url.startswith("rediss:"):  # kombu checks no certificate unless told to
             app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
-        app.conf.worker_disable_prefetch = True
         app.conf.broker_transport_options = {
             "visibility_timeout": 3600,
             "socket_timeout": 5,

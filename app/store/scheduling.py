@@ -1,7 +1,8 @@
 """Whose task runs next, and the lease under which it runs.
 
 A claim raises the task's fencing number, and every later write checks it. So a worker that was presumed dead, and whose
-task has gone to another, can change nothing.
+task has gone to another, can change nothing. A claim need not outlast a crash of the database: if it is made again, both
+holders start from the same state, and only the first to save succeeds.
 """
 
 import math
@@ -108,7 +109,7 @@ class Scheduler:
                 return None
             still_ready = select(tasks.c.number).join(jobs).where(tasks.c.number == choice.number, CLAIMABLE)
             take = update(tasks).values(status="running", fence=tasks.c.fence + 1, due=self._expiry)
-            with self._database.changing(choice.owner) as connection:
+            with self._database.changing(choice.owner, durable=False) as connection:
                 if connection.execute(still_ready).first():
                     taken = connection.execute(take.where(tasks.c.number == choice.number).returning(tasks)).one()
                     return _lease(connection, taken)
@@ -116,7 +117,7 @@ class Scheduler:
     def renew(self, lease: Lease, seconds: float, progress: Json | None) -> bool:
         """Keep the lease, `seconds` into the slice. False means that the job has been stopped: save and let go."""
         reported = {"progress": progress, "seconds": lease.seconds + seconds} if progress else {}
-        with self._database.changing(lease.owner) as connection:
+        with self._database.changing(lease.owner, durable=False) as connection:
             change_task(connection, lease, due=self._expiry, **reported)
             return bool(connection.scalar(select(_WANTED).where(jobs.c.number == lease.job)))
 

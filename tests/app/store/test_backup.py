@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from app.settings import Settings
-from app.store import Conflict, Damaged, Store
+from app.store import Conflict, Damaged, NotFound, Store
 from app.store.backup import back_up, restore
 from core.analysis.local import run_job
 from core.analysis.steps import RESULT
@@ -43,7 +43,10 @@ def test_a_restored_server_has_everything_and_finishes_what_was_running(stack_na
         assert new.store.jobs.get(new.store.users.named("bo"), added).status == "succeeded"
 
 
-def test_nothing_is_overwritten(store, ada, tmp_path):
+def test_an_empty_server_is_not_backed_up_and_nothing_is_overwritten(store, tmp_path):
+    with pytest.raises(NotFound, match="nothing to back up"):
+        back_up(store, tmp_path / "backup")
+    store.users.add("ada")
     back_up(store, tmp_path / "backup")
     with pytest.raises(Conflict, match="exists"):
         back_up(store, tmp_path / "backup")
