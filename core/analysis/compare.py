@@ -105,9 +105,7 @@ def _candidate(name: str, source: earlier.Earlier, chains: Matrix | None) -> Can
     others = [maximum["ln_likelihood"] for maximum in result.get("maxima") or () if not maximum["estimate"]]
     converged = bool(result.get("converged")) if source.job.kind == "sample" else result["fit"]["success"]
     ln_likelihood = result["fit"]["ln_likelihood"]
-    return Candidate(
-        name, posterior_of(problem), ln_likelihood, chains, others, converged, problem.spec.likelihood.nmax
-    )
+    return Candidate(name, posterior_of(problem), ln_likelihood, chains, others, converged, source.estimate())
 
 
 def check(job: Job) -> None:

@@ -13,6 +13,7 @@ from core.types import Json
 
 # A maximum this far below the estimate in ln L can still hold much of the evidence, if it is wide.
 NEARBY = 20.0
+LARGEST_ERROR = 0.2
 
 
 def rank(candidates: Sequence[Candidate], summaries: Sequence[list[Json]]) -> Json:
@@ -39,9 +40,7 @@ def rank(candidates: Sequence[Candidate], summaries: Sequence[list[Json]]) -> Js
 
 def _row(candidate: Candidate, summaries: list[Json], n: int) -> Json:
     k, ln_l = candidate.posterior.k, candidate.ln_likelihood
-    evidence, *batches = summaries or [{}]
-    copies = candidate.copies
-    modes = {"one_of_several_modes": copies > 1 or _has_rivals(candidate), "equivalent_modes": copies}
+    evidence, log_uniform, *batches = summaries or [{}, {}]
     row = {
         "name": candidate.name,
         "n_free": k,
@@ -49,11 +48,25 @@ def _row(candidate: Candidate, summaries: list[Json], n: int) -> Json:
         "highest_ln_likelihood": max([ln_l, *candidate.other_maxima]),
         "aic": 2 * k - 2 * ln_l,
         "bic": k * np.log(n) - 2 * ln_l,
-        "evidence": evidence | modes if "ln_evidence" in evidence else None,
+        "evidence": _evidence(candidate, evidence, log_uniform) if "ln_evidence" in evidence else None,
         "cross_validation": _cross_validation(batches, candidate.converged) if batches else None,
     }
     failure = [f"No evidence, because {evidence['failure']}."] if "failure" in evidence else []
     return row | {"notes": [*_notes(row, candidate), *failure]}
+
+
+def _evidence(candidate: Candidate, own: Json, other: Json) -> Json:
+    def judged(score: Json) -> Json:
+        return score | {"reliable": bool(candidate.converged and numbers(score["error"]) < LARGEST_ERROR)}
+
+    if "change" in other:
+        error = np.linalg.norm(numbers([own["error"], other["error"]]))
+        other = other | {"ln_evidence": own["ln_evidence"] + other["change"], "error": error}
+    return judged(own) | {
+        "one_of_several_modes": candidate.copies > 1 or _has_rivals(candidate),
+        "equivalent_modes": candidate.copies,
+        "log_uniform": judged(other | {"change": other["ln_evidence"] - own["ln_evidence"]}) if other else None,
+    }
 
 
 def _has_rivals(candidate: Candidate) -> bool:
@@ -116,9 +129,9 @@ def _notes(row: Json, candidate: Candidate) -> Iterator[str]:
         most = f"{np.log(copies):.2f}"
         yield f"Swapping equivalent states gives {copies} modes. Those not sampled would raise ln evidence by {most}."
     if evidence and candidate.converged and not evidence["reliable"]:
-        yield f"The evidence is uncertain by {evidence['error']:.2g}. Sample for longer, and use more draws."
+        yield "The evidence is too uncertain to use. Sample for longer, and use more draws."
     if evidence and candidate.converged and evidence["log_uniform"] and not evidence["log_uniform"]["reliable"]:
-        yield 'These draws cannot give the evidence under the log-uniform prior. Sample with prior = "loguniform".'
+        yield 'The evidence under the log-uniform prior did not settle. Sample with prior = "loguniform".'
     if left_out and left_out["bad_groups"]:
         yield f"Cross-validation failed its Pareto k test on {left_out['bad_groups']} groups that weigh too much."
 

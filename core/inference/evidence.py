@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logsumexp
 
 from core.inference.importance import effective_size, smooth
+from core.inference.transforms import unbounded
 from core.types import Matrix, Vector
 
 
@@ -68,6 +69,22 @@ class Bridge:
         a, b = terms(ln_z)
         variance = a.var() / a.mean() ** 2 / len(a) + _relative_variance(b.reshape(self.n_chains, -1))
         return Evidence(ln_z, float(np.sqrt(variance)))
+
+
+class BoundedBridge:
+    """The same for a target on a box, bridged where the box is opened out. `points` are in the target's coordinates."""
+
+    def __init__(self, chains: Matrix, lower: Vector, upper: Vector, seed: int = 0) -> None:
+        transform = unbounded(lower, upper)
+        inside = np.clip(chains, np.nextafter(lower, upper), np.nextafter(upper, lower))
+        self._bridge = Bridge.from_chains(transform.inverse(inside), seed)
+        with np.errstate(all="ignore"):
+            image = transform.forward(self._bridge.points)
+        self.points, self._ln_jacobian = np.clip(image.x, lower, upper), image.log_jacobian
+
+    def evidence(self, ln_target: Vector) -> Evidence:
+        walked = ln_target + self._ln_jacobian
+        return self._bridge.evidence(np.where(np.isnan(walked), -np.inf, walked))
 
 
 def _relative_variance(values: Matrix) -> float:

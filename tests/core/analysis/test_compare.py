@@ -51,7 +51,7 @@ def test_evidence_and_cross_validation_match_quadrature(two_states, compared):
 
 
 def test_a_comparison_is_the_same_however_it_is_sliced(two_states):
-    job = comparing(two_states, draws=100)
+    job = comparing(two_states, draws=200)
     assert result_of(job) == result_of(job, interrupted=True)
 
 
@@ -148,3 +148,16 @@ def test_equivalent_states_are_declared_as_modes():
     evidence = result["mechanisms"][0]["evidence"]
     assert (evidence["equivalent_modes"], evidence["one_of_several_modes"]) == (2, True)
     assert any("by 0.69" in note for note in result["notes"])
+
+
+def test_a_posterior_that_the_prior_rules_is_sampled_again_under_the_other():
+    """No shut time is short enough to see, so the data only bound the opening rate from above."""
+    slow = mechanism("O", ("C", "O", 0.1), ("O", "C", 800.0))
+    sampled = finish(Job("sample", *experiment(slow, {"tcrit": 1e-4}, n=200, mcmc={"ess": 200})))
+    posterior = posterior_of(sampled[0].problem)
+    opening, shutting = np.linspace(np.log(1e-2), np.log(1e4), 120), np.log(800) + np.linspace(-0.7, 0.7, 25)
+    ln_l = np.array([[posterior.log_likelihood(np.exp([x, y])) for y in shutting] for x in opening])
+    exact = np.log(np.trapezoid(np.trapezoid(np.exp(ln_l - ln_l.max()), shutting), opening) / np.log(1e8) ** 2)
+    other = result_of(comparing(sampled, draws=400))["mechanisms"][0]["evidence"]["log_uniform"]
+    assert (other["method"], other["reliable"]) == ("sampled", True)
+    assert other["ln_evidence"] == pytest.approx(exact + ln_l.max(), abs=0.05)

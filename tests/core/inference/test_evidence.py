@@ -1,10 +1,15 @@
+from itertools import count
+
 import numpy as np
 import pytest
 from scipy import special, stats
 
 from core.inference.evidence import bridge_sampling, prior_change
+from core.inference.fresh_evidence import fresh_evidence
 from core.inference.importance import leave_one_out, smooth
+from core.inference.journal import Journal, Paused
 from core.inference.recovery import recovery
+from core.inference.target import Target
 
 
 def correlated_normals(rng, shape, memory):
@@ -39,6 +44,25 @@ def test_the_stated_error_is_the_scatter_of_repeats(memory):
     scores = np.array([(value - special.gammaln(shapes).sum()) / error for value, error in runs])
     assert abs(scores.mean()) < 0.6
     assert 0.65 < scores.std() < 1.45
+
+
+def test_a_fresh_chain_gives_the_same_evidence_however_it_is_paused():
+    shapes = np.array([2.0, 6.0])
+
+    def gradient(x):
+        return (shapes - 1) / x - 1, (shapes - 1) @ np.log(x) - x.sum()
+
+    target = Target(lambda x: gradient(x)[1], np.full(2, 1e-9), np.full(2, 100.0), gradient)
+    whole, calls, saved, pauses = fresh_evidence(target, shapes, 3, Journal()), count(1), None, 0
+    while True:
+        journal = Journal(saved, lambda: next(calls) % 257 == 0)
+        try:
+            assert fresh_evidence(target, shapes, 3, journal) == whole
+            break
+        except Paused:
+            saved, pauses = journal.save(), pauses + 1
+    assert pauses > 5
+    assert whole.value == pytest.approx(special.gammaln(shapes).sum(), abs=4 * whole.error)
 
 
 def test_stuck_chains_have_no_evidence():
