@@ -6,7 +6,7 @@ padded to whole NARROW vectors, and the padding of a right-hand factor must be f
 
 from typing import Any, TypeAlias
 
-from core.channel.likelihood.grid import Grid, address_of, as_grid, grid_at, like_of, load, store
+from core.channel.likelihood.grid import Grid, address_of, as_grid, grid_at, like_of, load, narrow_at, store
 from core.channel.likelihood.lanes import NARROW, Lanes, narrow
 from core.compiled import inline, routine
 from core.types import Vector
@@ -58,11 +58,19 @@ def add(target: Grid, source: Grid, factor: float) -> None:
 
 
 @routine
+def copy(target: Grid, source: Grid) -> None:
+    """Copy whole rows, with their padding, to the top of `target`."""
+    for i in range(source.rows):
+        for j in range(0, source.cols, NARROW):
+            store(target, i, j, narrow_at(source, i, j))
+
+
+@routine
 def scaled(arena: Arena, source: Grid, factor: float) -> Grid:
     """A copy, with contiguous and padded rows whatever `source` has."""
-    copy = zeros(arena, source.rows, source.cols)
-    add(copy, source, factor)
-    return copy
+    out = zeros(arena, source.rows, source.cols)
+    add(out, source, factor)
+    return out
 
 
 @inline

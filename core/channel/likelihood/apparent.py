@@ -89,7 +89,7 @@ class Sojourn:
     def _from(self, bound: ArrayLike, order: int) -> NDArray[np.float64]:
         """∫ tᵒʳᵈᵉʳ G(t) dt from `bound` on: the asymptotic part in closed form, and the exact part panel by panel."""
         u = np.maximum(np.ravel(bound) - self._tres, 0.0)
-        edges, s = self._table.width * np.arange(self._table.degrees.size + 1), self._exponents
+        edges, s = self._table.edges, self._exponents
         start = np.clip(u, edges[-1], 1e100)[:, None]
         flat = (
             self._phase * np.exp(s * start) / -s * (start + self._tres - 1 / s) ** order

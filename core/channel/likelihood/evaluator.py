@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def thread_count() -> int:
 
 def _segments(record: int, chunk_rows: Indices) -> list[tuple[int, int, int]]:
     cuts = np.flatnonzero(np.diff(chunk_rows[:-1] // _SEGMENT_ROWS, prepend=-1, append=-1))
-    return [(record, first, end) for first, end in zip(cuts[:-1], cuts[1:], strict=True)]
+    return [(record, first, end) for first, end in pairwise(cuts)]
 
 
 class Evaluator:

@@ -23,16 +23,16 @@ class Exported(NamedTuple):
     vector: Matrix
     degrees: Indices
     roots: NDArray[np.complex128]
-    width: float
+    edges: Vector
     slowest: float
     log_scale: float
 
     def read(self, u: Vector) -> tuple[Matrix, Vector]:
         """The flattened matrix at each u = t − τ ≥ 0, and the logarithm of a factor that is left out of it."""
-        entries, exact = self.matrices.shape[1], self.degrees.size * self.width
+        entries, exact = self.matrices.shape[1], self.edges[-1]
         out, memory = np.empty((u.size, entries)), np.empty(2048 + 16 * (4 * entries + len(self.terms)))
         kernels.read_table(
-            self.series, self.degrees, self.width, self.terms, self.matrices, self.slowest, u, exact, memory, out
+            self.series, self.degrees, self.edges, self.terms, self.matrices, self.slowest, u, memory, out
         )
         return out, np.where(u < exact, 0.0, self.slowest * u)
 
@@ -52,7 +52,18 @@ def export(plan: Plan, rates: Vector, workspace: Workspace, by_state: bool = Fal
     def one(note: list[float]) -> Exported:
         series, terms, matrices, whole, survived, vector = (grid(*note[at : at + 4]) for at in range(0, 24, 4))
         degrees, roots = grid(note[24], 1, note[25], 0, np.int64)[0], grid(note[26], 1, note[27], 0, complex)[0]
-        return Exported(series, terms, matrices, whole, survived, vector, degrees, roots, *note[28:31])
+        return Exported(
+            series,
+            terms,
+            matrices,
+            whole,
+            survived,
+            vector,
+            degrees,
+            roots,
+            grid(note[28], 1, note[25] + 1, 0)[0],
+            *note[29:31],
+        )
 
     return one(notes[:32].tolist()), one(notes[32:].tolist())
 

@@ -87,7 +87,7 @@ def _export(setup: Setup, vectors: Vectors, out: Grid) -> None:
         _note(out, at + 20, vectors.end if own else vectors.start)
         out[at + 24], out[at + 25] = address_of(table.degrees), table.degrees.cols
         out[at + 26], out[at + 27] = address_of(sojourn.roots), sojourn.roots.cols
-        out[at + 28], out[at + 29], out[at + 30] = table.width, table.slowest, vectors.log_scale
+        out[at + 28], out[at + 29], out[at + 30] = address_of(table.edges), table.slowest, vectors.log_scale
 
 
 @routine
@@ -178,17 +178,16 @@ def run_tasks(directory: Indices, tasks: Indices, mode: int, rates: Vector, memo
 def read_table(
     series: Matrix,
     degrees: Indices,
-    width: float,
+    edges: Vector,
     terms: Matrix,
     matrices: Matrix,
     slowest: float,
     u: Vector,
-    exact: float,
     memory: Vector,
     out: Matrix,
 ) -> None:
-    """Write the flattened matrix for each u to `out`. From `exact` on, it lacks the factor exp(slowest u)."""
-    table = Table(as_grid(series), as_grid(degrees), width, as_grid(terms), as_grid(matrices), slowest)
+    """Write the flattened matrix for each u to `out`. Past the last edge, it lacks the factor exp(slowest u)."""
+    table = Table(as_grid(series), as_grid(degrees), as_grid(edges), as_grid(terms), as_grid(matrices), slowest)
     arena, entries = open_arena(memory), table.matrices.cols
     scratch, buffer, functions = (
         make_scratch(arena, entries),
@@ -203,7 +202,7 @@ def read_table(
             slots[lane] = entries * WIDE
         for lane in range(count):
             times[lane] = u[first + lane]
-            if times[lane] < exact:
+            if times[lane] < edges[-1]:
                 short_times[short], slots[short] = times[lane], lane
                 short += 1
         fill_long(table, times, buffer, functions)

@@ -41,9 +41,9 @@ class Likelihood(Evaluator):
 
     def __init__(self, mechanism: "Mechanism", records: Sequence["Record"], nmax: int = 3) -> None:
         self.mechanism, self.records, self.nmax = mechanism, tuple(records), nmax
-        source, target = np.asarray(mechanism.source), np.asarray(mechanism.target)
+        source, target, live = mechanism.source, mechanism.target, mechanism.solution.factors > 0
         self._schemes = [
-            Scheme(len(mechanism.states), mechanism.n_open, source, target, mechanism.scale(record.conc))
+            Scheme(len(mechanism.states), mechanism.n_open, source, target, live * mechanism.scale(record.conc))
             for record in records
         ]
         plans = [Plan(scheme, _groups(record), nmax) for scheme, record in zip(self._schemes, records, strict=True)]

@@ -13,7 +13,7 @@ from core.types import Indices, Mask, Matrix, Vector
 _NO_DEAD_TIME = 1e-30
 """Stands for a dead time of zero, by which the kernels would divide."""
 _MOST_MEMORY = 1 << 27
-"""Doubles in one thread's arena: 1 GiB. Its size goes as the fastest rate times the dead time."""
+"""Doubles in one thread's arena: 1 GiB."""
 
 
 class Scheme(NamedTuple):
@@ -114,5 +114,5 @@ class Workspace:
                 return kernels.run_tasks(directory, tasks, mode, rates, self.memory, out)
             except MemoryError:
                 if self.memory.size >= _MOST_MEMORY:
-                    raise ArithmeticError("a rate is too fast for the dead time") from None
+                    raise ArithmeticError("so many states with such fast rates need too much memory") from None
                 self.memory, out[:] = np.empty(2 * self.memory.size), 0.0

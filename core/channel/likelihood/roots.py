@@ -105,9 +105,8 @@ def _advance(state: Grid, i: int, k: int, bisect: bool, tres: float, reach: floa
     step = -1.0 / slope
     floor = (state[_AT, 0] if state[_STATUS, 0] == _FOUND else state[_HIGH, 0]) - reach / tres
     heading = state[_COUNT, i] == (i + 1 if step > 0.0 else i)
-    if abs(step) < 1e-6 * min(nearest, 1.0 / tres) and (
-        heading or (abs(step) < -1e-14 * s and i <= state[_COUNT, i] <= i + 1)
-    ):
+    settled = abs(step) < 1e-6 * min(nearest, 1.0 / tres)
+    if settled and heading:
         state[_AT, i], state[_STATUS, i] = s + step, _FOUND
     elif high - low < -1e-10 * high:
         state[_AT, i], state[_STATUS, i] = (low + high) / 2, _FOUND
@@ -115,7 +114,7 @@ def _advance(state: Grid, i: int, k: int, bisect: bool, tres: float, reach: floa
         state[_STATUS, i] = _TOO_FAST
     else:
         s += step
-        if bisect or not low < s < high:
+        if bisect or settled or not low < s < high:
             s = -math.sqrt(-low) * math.sqrt(-high) if high < 0.0 else low / 16
         state[_AT, i] = max(s, high - _STRIDE / tres, floor)
 

@@ -6,27 +6,27 @@ an opening is then the m × m matrix N_A(t) = L_A exp(Q_AA τ) R_A(t − τ) U_A
 Everything here also holds with A and F exchanged.
 """
 
+import math
 from typing import NamedTuple
 
 from core.channel.likelihood.algebra import Arena, add, empty, scaled, zeros
+from core.channel.likelihood.clock import (
+    Clock,
+    chebyshev_map,
+    gauss_map,
+    gauss_nodes,
+    make_clock,
+    panel_edges,
+    width_of,
+)
 from core.channel.likelihood.continuation import balanced_twin, continued_roots, is_balanced
+from core.channel.likelihood.delay import sample, sample_back, solve_delayed, solve_delayed_back
 from core.channel.likelihood.elimination import Factors, factor
 from core.channel.likelihood.grid import Grid, band, block
 from core.channel.likelihood.pencil import Pencil, Point, evaluate
 from core.channel.likelihood.residues import Gated, expand, expand_back, resolvent, resolvent_back
 from core.channel.likelihood.roots import real_roots
-from core.channel.likelihood.series import (
-    Clock,
-    Solution,
-    chebyshev_map,
-    gauss_map,
-    gauss_nodes,
-    make_clock,
-    sample,
-    sample_back,
-    solve_delayed,
-    solve_delayed_back,
-)
+from core.channel.likelihood.series import Equation, Solution
 from core.channel.likelihood.tables import Table, TableAdjoint, degrees_needed
 from core.compiled import inline, routine
 
@@ -81,6 +81,15 @@ def _out_of(q: Grid, side: Side, other: Side) -> Grid:
 
 
 @routine
+def _by_width(arena: Arena, clock: Clock, by_node: Grid) -> Grid:
+    """Each panel's rows times its width."""
+    out, rows = zeros(arena, by_node.rows, by_node.cols), by_node.rows // clock.panels
+    for panel in range(clock.panels):
+        add(band(out, panel * rows, rows), band(by_node, panel * rows, rows), width_of(clock, panel))
+    return out
+
+
+@routine
 def _stay(arena: Arena, clock: Clock, q: Grid, side: Side, other: Side, m: int) -> Stay:
     """Follow the rows of Q_FA and then of L_A through exp(Q_AA v), looking at them through Q_AF and a column of ones."""
     g, extra = other.gates, m if side.selects else m - other.gates
@@ -93,17 +102,18 @@ def _stay(arena: Arena, clock: Clock, q: Grid, side: Side, other: Side, m: int) 
             start[g + i, i] = leave[i, i] = 1.0
     if not side.selects:
         add(leave, _out_of(q, side, other), 1.0)
-    solution = solve_delayed(arena, clock, 1, start, _within(q, side), probe, band(start, 0, 0))
+    solution = solve_delayed(arena, clock, 1, Equation(start, _within(q, side), probe, band(start, 0, 0)))
     missed = sample(arena, solution, gauss_map(clock), g)
     nodes, escape, per_panel = empty(arena, 1, missed.rows, 0.0), zeros(arena, 1, g), gauss_map(clock).rows
+    edges = panel_edges(arena, clock, 1)
     for panel in range(clock.panels):
         for n in range(per_panel):
-            nodes[panel * per_panel + n] = (panel + gauss_nodes(clock)[n]) * clock.width
+            nodes[panel * per_panel + n] = edges[panel] + gauss_nodes(clock)[n] * width_of(clock, panel)
     for i in range(g):
         for j in range(side.size):
             escape[i] += solution.end[i, j]
-    pencil = Pencil(_within(q, other), g, scaled(arena, missed, clock.width), nodes, escape, clock.tres)
-    return Stay(solution, leave, band(solution.end, g + extra - m, m), pencil)
+    pencil = Pencil(_within(q, other), g, _by_width(arena, clock, missed), nodes, escape, clock.tres)
+    return Stay(solution, leave, scaled(arena, band(solution.end, g + extra - m, m), 1.0), pencil)
 
 
 @routine
@@ -114,7 +124,7 @@ def _stay_back(
     solution, g = stay.solution, other.gates
     d_end = zeros(arena, solution.end.rows, side.size)
     add(band(d_end, d_end.rows - d.first.rows, d.first.rows), d.first, 1.0)
-    d_seen = sample_back(arena, solution, gauss_map(clock), scaled(arena, d_missed, clock.width))
+    d_seen = sample_back(arena, solution, gauss_map(clock), _by_width(arena, clock, d_missed))
     back = solve_delayed_back(arena, clock, solution, d_seen, d_end)
     add(_within(d_q, side), back.q, 1.0)
     add(_within(d_q, side), d.pencil.q, 1.0)
@@ -164,7 +174,7 @@ def _exact(
     add(block(start, 0, side.first, m, side.size), gated.first, 1.0)
     add(band(probe, side.first, side.size), gated.leave, 1.0)
     add(block(delayed, 0, other.first, m, other.size), survived, 1.0)
-    return solve_delayed(arena, clock, spans, start, q, probe, delayed)
+    return solve_delayed(arena, clock, spans, Equation(start, q, probe, delayed))
 
 
 @routine
@@ -178,8 +188,21 @@ def _sojourn(
     series = sample(arena, exact, chebyshev_map(clock), gated.first.rows)
     degrees = degrees_needed(arena, series, chebyshev_map(clock).rows)
     slowest = terms[0, 0] if terms.rows == 1 or terms[1, 2] == 0.0 else roots[0].real
-    table = Table(series, degrees, clock.width, terms, matrices, slowest)
+    table = Table(series, degrees, panel_edges(arena, clock, spans), terms, matrices, slowest)
     return Sojourn(gated, exact, origin, factors, resolvent(arena, gated, factors), roots, table)
+
+
+@routine
+def _clock(q: Grid, n_open: int, tres: float, balanced: bool) -> Clock:
+    fastest, slowest_open, slowest_shut = 0.0, math.inf, math.inf
+    for i in range(q.rows):
+        fastest = max(fastest, -q[i, i])
+        slowest_open = min(slowest_open, -q[i, i]) if i < n_open else slowest_open
+        slowest_shut = min(slowest_shut, -q[i, i]) if i >= n_open else slowest_shut
+    # Where flow is one-way, the shortest path can be many steps long, and each step takes a term of the series.
+    return make_clock(
+        tres, fastest * tres + (0.0 if balanced else 0.5 * q.rows), max(slowest_open, slowest_shut) * tres
+    )
 
 
 @routine
@@ -191,11 +214,8 @@ def set_up(
     With `by_state`, every state must be a gate, and the tables hold R U in place of N.
     """
     m = max(sides[0].size, sides[1].size) if by_state else min(sides[0].gates, sides[1].gates)
-    balanced, load = is_balanced(arena, q), 0.0
-    for i in range(q.rows):
-        load = max(load, -q[i, i] * tres)
-    # Where flow is one-way, the shortest path can be many steps long, and each step takes a term of the series.
-    clock = make_clock(tres, load if balanced else load + 0.5 * q.rows)
+    balanced = is_balanced(arena, q)
+    clock = _clock(q, sides[0].size, tres, balanced)
     stays = (_stay(arena, clock, q, sides[0], sides[1], m), _stay(arena, clock, q, sides[1], sides[0], m))
     twin = q if balanced else balanced_twin(arena, q)
     return Setup(

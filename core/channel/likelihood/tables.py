@@ -10,19 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from core.channel.likelihood.algebra import Arena, empty, multiply, product_columns, zeros
+from core.channel.likelihood.clock import MOST_DEGREES
 from core.channel.likelihood.grid import Grid, address_of, band, block, grid_at, load, row, scatter, store
 from core.channel.likelihood.lanes import LOG2_E, WIDE, Lanes, cosine, exp2, leading, total, wide
 from core.channel.likelihood.residues import DECAY, FREQUENCY, SINE
 from core.compiled import inline, routine
 
 _TRUNCATION = 2e-11
-_MOST_DEGREES = 32
 
 
 class Table(NamedTuple):
     series: Grid  # Chebyshev coefficients by panel and degree; a row is a flattened matrix
     degrees: Grid  # how many of them each panel needs
-    width: float  # of a panel
+    edges: Grid  # of the panels
     terms: Grid
     matrices: Grid  # of the terms, flattened
     slowest: float
@@ -45,9 +45,7 @@ class Scratch(NamedTuple):
 
 @routine
 def make_scratch(arena: Arena, entries: int) -> Scratch:
-    return Scratch(
-        empty(arena, _MOST_DEGREES, WIDE, 0.0), empty(arena, entries, WIDE, 0.0), zeros(arena, WIDE, entries)
-    )
+    return Scratch(empty(arena, MOST_DEGREES, WIDE, 0.0), empty(arena, entries, WIDE, 0.0), zeros(arena, WIDE, entries))
 
 
 @routine
@@ -83,9 +81,10 @@ def _panel_rows(series: Grid, degrees: Grid, panel: int) -> Grid:
 @inline
 def _next_run(table: Table, times: Grid, first: int, polynomials: Grid) -> tuple[int, int]:
     """The panel of the interval `first`, and how many from it on share that panel. Writes their Chebyshev polynomials."""
-    position = load(times, 0, first, wide(0.0)) * (1.0 / table.width)
-    panel = min(int(times[first] * (1.0 / table.width)), table.degrees.cols - 1)
-    x = 2.0 * (position - panel) - 1.0
+    edges, panel = table.edges, 0
+    while panel + 2 < edges.cols and times[first] >= edges[panel + 1]:
+        panel += 1
+    x = (load(times, 0, first, wide(0.0)) - edges[panel]) * (2.0 / (edges[panel + 1] - edges[panel])) - 1.0
     before, current = wide(1.0), x
     for n in range(table.degrees[panel]):
         store(polynomials, n, 0, before)
@@ -196,15 +195,14 @@ def tail_weights(arena: Arena, table: Table, u: float) -> tuple[Grid, Grid, floa
 
     Each term's weight is followed by that for its second moment.
     """
-    panels, exact = table.degrees.cols, table.degrees.cols * table.width
+    panels, exact = table.degrees.cols, table.edges[table.degrees.cols]
     series, terms = zeros(arena, 1, table.series.rows if u < exact else 0), empty(arena, 1, 2 * table.terms.rows, 0.0)
-    for panel in range(min(int(u / table.width), panels) if u < exact else panels, panels):
-        angle = math.acos(min(1.0, max(-1.0, 2 * (u / table.width - panel) - 1)))
+    for panel in range(panels if u < exact else 0):
+        width, top = table.edges[panel + 1] - table.edges[panel], panel * (table.series.rows // panels)
+        angle = math.acos(min(1.0, max(-1.0, 2 * (u - table.edges[panel]) / width - 1)))
         for n in range(table.degrees[panel]):  # ∫ Tₙ from cos(angle) to 1
             below = (1 - math.cos((n - 1) * angle)) / (n - 1) if n != 1 else 0.0
-            series[panel * (table.series.rows // panels) + n] = (
-                table.width / 4 * ((1 - math.cos((n + 1) * angle)) / (n + 1) - below)
-            )
+            series[top + n] = width / 4 * ((1 - math.cos((n + 1) * angle)) / (n + 1) - below)
     start, left_out = max(u, exact), 0.0 if u < exact else table.slowest * u
     for t in range(table.terms.rows):
         s = complex(table.terms[t, DECAY], table.terms[t, FREQUENCY])
