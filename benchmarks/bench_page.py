@@ -46,20 +46,27 @@ def finished(api: httpx.Client, kind: str, spec: Json) -> str:
     return job["id"]
 
 
-def result_row(browser: Browser, url: str, token: str, job: str) -> list[float]:
-    """Each opening loads the whole page in a new browser profile. The first finds the server's caches empty too."""
-    openings = []
-    for _ in range(4):
-        page = open_page(browser, url)
-        page.add_init_script(f"localStorage.setItem('openshut.token', {token!r})")
-        openings.append(until_drawn(page, lambda page=page: page.goto(f"/#/jobs/{job}")))
+def by_link(browser: Browser, url: str, token: str, job: str) -> float:
+    """Opening a job's link in a new browser profile, which has none of the page's files yet."""
+    page = open_page(browser, url)
+    page.add_init_script(f"localStorage.setItem('openshut.token', {token!r})")
+    seconds = until_drawn(page, lambda: page.goto(f"/#/jobs/{job}"))
+    page.context.close()
+    return seconds
 
-    def tab(name: str) -> float:
-        return until_drawn(page, page.get_by_role("link", name=name, exact=True).click)
 
-    row = [openings[0], statistics.median(openings[1:]), tab("Chains"), tab("Pairs")]
-    row += [until_drawn(page, lambda: page.get_by_role("combobox", name="Up").select_option(index=0))]
-    return [*row, tab("Predictions")]
+def result_row(browser: Browser, url: str, token: str, job: str) -> Iterator[float]:
+    """The first opening, from the list of jobs, finds the server's caches empty."""
+    page = open_page(browser, url, token)
+    link = page.locator(f'a[href="#/jobs/{job}"]')
+    link.wait_for()
+    yield until_drawn(page, link.click)
+    yield statistics.median(by_link(browser, url, token, job) for _ in range(3))
+    for tab in ("Chains", "Pairs"):
+        yield until_drawn(page, page.get_by_role("link", name=tab).click)
+    yield until_drawn(page, lambda: page.get_by_role("combobox", name="Up").select_option(index=0))
+    yield until_drawn(page, page.get_by_role("link", name="Predictions").click)
+    page.context.close()
 
 
 def results(browser: Browser, url: str, token: str, api: httpx.Client) -> Iterator[list[object]]:
@@ -110,6 +117,7 @@ def main() -> None:
         service.serve(processes=2)
         token, folder = service.add_user("bench"), Path(scratch)
         page = open_page(browser, service.url, token)
+        record_row(page, folder, 1000)  # The server imports and compiles at its first record.
         table(
             "The page: a record (s; a change includes a 0.25 s pause for typing)",
             ["intervals", "upload and draw", "change the dead time"],
@@ -125,6 +133,14 @@ def main() -> None:
         ) as api:
             table(
                 "The page: a posterior of the example (s; the goal for opening is 1)",
-                ["draws", "first opening", "later openings", "chains", "pairs", "another pair", "predictions"],
+                [
+                    "draws",
+                    "open from the list",
+                    "open in a new browser",
+                    "chains",
+                    "pairs",
+                    "another pair",
+                    "run predictions",
+                ],
                 results(browser, service.url, token, api),
             )

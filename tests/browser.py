@@ -24,8 +24,9 @@ def chromium() -> Iterator[Browser]:
 
 def open_page(browser: Browser, url: str, token: str | None = None) -> Page:
     """A tab in a browser profile of its own. With a token, it follows the link that `openshut serve` prints."""
-    page = browser.new_context(viewport=LAPTOP, base_url=url).new_page()
-    page.set_default_timeout(PATIENCE)
+    context = browser.new_context(viewport=LAPTOP, base_url=url)
+    context.set_default_timeout(PATIENCE)
+    page = context.new_page()
     if token:
         page.goto(f"/#token={token}")
         page.get_by_role("button", name="Sign out").wait_for()

@@ -109,7 +109,7 @@ def test_a_running_chain_is_watched_left_cancelled_and_resumed(me):
     assert me.get(f"jobs/{job}")["status"] == "cancelled"
     me.go("Downloads")
     assert Chain.from_bytes(me.download("Chain archives, Chain 0"), "chain").n > ENDLESS["burnin"]
-    me.press("Resume")
+    me.press("Retry")
     expect(me.page.get_by_role("progressbar", name="chain 0")).to_be_visible()
 
 
@@ -120,7 +120,7 @@ def test_watching_outlasts_a_lost_connection(me):
     expect(me.page.get_by_text("Lost contact with the server")).to_be_visible()
     me.post(f"jobs/{job}/cancel")
     me.page.context.set_offline(False)
-    expect(me.page.get_by_role("button", name="Resume")).to_be_visible()
+    expect(me.page.get_by_role("button", name="Retry")).to_be_visible()
 
 
 def test_a_posterior_is_extended_downloaded_and_deleted(me):

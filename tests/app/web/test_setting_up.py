@@ -81,6 +81,8 @@ def test_bad_values_get_errors_beside_them_are_kept_and_start_nothing(me):
     me.field("Critical time", first).fill("2")
     expect(me.field("Critical time", first)).to_have_attribute("aria-invalid", "false")
 
+    me.field("Dead time", second).fill("0")
+    expect(me.field("Dead time", second)).to_have_accessible_description(re.compile("(above|greater than) 0"))
     me.field("Dead time", second).fill("2,5")
     me.page.reload()
     expect(me.field("Dead time", second)).to_have_value("2,5")
@@ -178,7 +180,7 @@ def test_toml_and_the_form_convert_both_ways(me):
 
     me.field("Specification").fill(text + '\n[mcmc]\nchains = 2\nmixture = "choice"\n[likelihood]\nnmax = 2\n')
     me.press("Apply to the form")
-    expect(me.page.get_by_text("not applied")).to_have_count(0)
+    expect(me.page.get_by_role("button", name="Discard these changes")).to_be_hidden()
     me.go("Run")
     expect(me.field("Chains")).to_have_value("2")
     assert me.toml() == written | {"mcmc": {"chains": 2, "mixture": "choice"}, "likelihood": {"nmax": 2}}
@@ -191,7 +193,11 @@ def test_files_of_one_name_in_two_folders_are_not_confused(me):
         me.page.get_by_label(f"Choose the file for {folder}/").set_input_files(as_file("patch.dwt", path.read_bytes()))
         expect(me.page.get_by_label(f"Choose the file for {folder}/")).to_have_count(0)
     me.go("TOML")
+    me.field("Specification").fill(me.field("Specification").input_value() + "\n")
+    discard = me.page.get_by_role("button", name="Discard these changes")
+    expect(discard).to_be_visible()
     me.press("Apply to the form")
+    expect(discard).to_be_hidden()
     me.go("Run")
     expected = load(EXAMPLE).describe()["ln_likelihood"]
     assert as_number(me.value_of("ln L at the guess").inner_text()) == pytest.approx(expected, abs=1e-3)

@@ -1,4 +1,4 @@
-/** What can be done to a job: cancel, resume, extend, share, copy and delete. */
+/** What can be done to a job: cancel, retry, extend, share, copy and delete. */
 
 import { at, patch, post, remove } from "../api.js";
 import { editCopyOf } from "../editor/load.js";
@@ -78,8 +78,7 @@ export function actions(job, result, drawer, reload) {
   if (job.owner !== session.user.name) return copy;
   return [
     isActive(job) && order("Cancel", "cancel"),
-    job.status === "cancelled" && order("Resume", "retry"),
-    job.status === "failed" && order("Retry", "retry"),
+    ["cancelled", "failed"].includes(job.status) && order("Retry", "retry"),
     job.status === "succeeded" && job.kind === "sample" && h("button", { name: "run", onclick: extend }, "Extend"),
     action(job.shared ? "Stop sharing" : "Share with the lab", share, { name: "share" }),
     copy,

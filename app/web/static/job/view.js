@@ -39,7 +39,7 @@ function liveTraces() {
 
 function unfinished(job, diagnostics) {
   if (job.status === "failed") return verdict("bad", { headline: "The job failed.", reasons: [job.error] });
-  const reasons = ["Resume it to go on from where it stopped."];
+  const reasons = ["Retry it to go on from where it stopped."];
   return (
     job.status === "cancelled" && !diagnostics && verdict("caution", { headline: "The job was cancelled.", reasons })
   );

@@ -3,7 +3,7 @@
 import { editCopyOf } from "../editor/load.js";
 import { h } from "../lib/dom.js";
 import { count, fixed, number } from "../lib/format.js";
-import { action, badge, figures, note, panel, table, words } from "../lib/widgets.js";
+import { action, badge, empty, figures, note, panel, table, words } from "../lib/widgets.js";
 import { figuresOf } from "./figures.js";
 
 export const NAME_AND_UNIT = [words("Name", (row) => row.name), words("Unit", (row) => row.unit)];
@@ -45,14 +45,11 @@ export function startFrom(label, { spec }, values) {
 
 export function posteriorTab({ job, diagnostics }) {
   const { rates, draws } = diagnostics;
+  if (!draws) return empty("No draws after burn-in", h("p", "The traces so far are under Chains."));
   const source = `From ${count(draws)} draws after burn-in. R-hat and the effective sample sizes are rank-normalised.`;
   const medians = rates.map((rate) => [rate.name, rate.median]);
   return [
-    panel(
-      "Rates",
-      table("Rates", RATES, rates),
-      h("div.row.apart", note(source), draws > 0 && startFrom("medians", job, medians)),
-    ),
+    panel("Rates", table("Rates", RATES, rates), h("div.row.apart", note(source), startFrom("medians", job, medians))),
     figuresOf(job, ["marginals"]),
     consequences(diagnostics, SUMMARY),
   ];
