@@ -1,4 +1,4 @@
-"""docker-compose.yml, without a Docker engine: its syntax, and its commands, settings and health checks as processes."""
+"""docker-compose.yml, without a Docker engine: its syntax, and its commands and health checks as processes."""
 
 import json
 import os

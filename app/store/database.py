@@ -96,7 +96,7 @@ class Database:
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[Connection]:
-        """A commit that is not `durable` does not wait for the disk. A crash may undo it until a durable one follows."""
+        """A commit that is not `durable` does not wait for the disk. A crash may undo it, until a durable one."""
         with self._transaction(self._engine.execution_options(writes=True, durable=durable)) as connection:
             if not (durable or self._sqlite):
                 connection.exec_driver_sql("SET LOCAL synchronous_commit = off")

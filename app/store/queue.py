@@ -62,7 +62,8 @@ def celery_app(settings: Settings) -> Any:
         if url.startswith("rediss:"):  # kombu checks no certificate unless told to
             app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
         app.conf.broker_transport_options = {
-            "visibility_timeout": 3600,
+            # An acknowledgement that fails because Redis is away would leave the worker waiting for ever.
+            "ack_emulation": False,
             "socket_timeout": 5,
             "socket_connect_timeout": 2,
             "socket_keepalive": True,

@@ -1,8 +1,8 @@
 """Whose task runs next, and the lease under which it runs.
 
 A claim raises the task's fencing number, and every later write checks it. So a worker that was presumed dead, and whose
-task has gone to another, can change nothing. A claim need not outlast a crash of the database: if it is made again, both
-holders start from the same state, and only the first to save succeeds.
+task has gone to another, can change nothing. A claim need not outlast a crash of the database: if it is made again,
+both holders start from the same state, and only the first to save succeeds.
 """
 
 import math
