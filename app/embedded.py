@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from threading import Thread
 
+from app.address import announcing
 from app.errors import ServiceError
 from app.settings import Settings
 from app.store import Conflict, Store
@@ -42,8 +43,7 @@ def running_service(
         if settings.embedded:
             store.scheduler.reclaim(everything=True)
             stack.enter_context(working(settings, processes or min(os.cpu_count() or 1, 8)))
-            settings.url_file.write_text(service.url)
-            stack.callback(settings.url_file.unlink, missing_ok=True)
+            stack.enter_context(announcing(settings, service.url))
         stack.enter_context(sweeping(store))
         stack.enter_context(_api(settings, listener))
         gc.freeze()  # a full collection would walk every imported module, and stall a request while it did

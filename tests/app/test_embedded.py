@@ -10,6 +10,7 @@ import subprocess
 import httpx
 import pytest
 
+from app.address import announced_url
 from app.embedded import running_service
 from app.errors import ServiceError
 from tests.jobs import draws, submit
@@ -32,7 +33,7 @@ def test_from_the_first_link_to_ctrl_c(tmp_path, monkeypatch):
         token = wait_for(
             lambda: re.search(re.escape(running.url) + r"/#token=(\S+)", service.log.read_text()), "a link"
         )[1]
-        assert (settings.token_file.read_text().strip(), settings.url_file.read_text()) == (token, running.url)
+        assert (settings.token_file.read_text().strip(), announced_url(settings)) == (token, running.url)
         assert [stat.S_IMODE(path.stat().st_mode) for path in (settings.folder, settings.token_file)] == [0o700, 0o600]
         with httpx.Client(base_url=running.url, trust_env=False) as http:
             assert http.get("/v1/jobs").status_code == 401
@@ -60,4 +61,5 @@ def test_from_the_first_link_to_ctrl_c(tmp_path, monkeypatch):
         wait_for(lambda: "running" in store.census().tasks, "the job to go on")
         family = service.family()
         service.stop(signal.SIGKILL)
+        assert (settings.url_file.exists(), announced_url(settings)) == (True, None)
         wait_for(lambda: not still_running(family), "the worker to notice")
