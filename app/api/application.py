@@ -13,7 +13,7 @@ from app import web
 from app.api import problems
 from app.api.answers import BINARY
 from app.api.monitoring import Metrics, Monitor
-from app.api.routes import health, jobs, mechanisms, records, results, specs, uploads, users
+from app.api.routes import health, jobs, mechanisms, ownership, records, results, specs, uploads, users
 from app.settings import Settings
 from app.store import Store
 
@@ -47,7 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
 def _add_routes(app: FastAPI, settings: Settings) -> None:
     app.include_router(health.probes)
     app.include_router(uploads.router, max_body_size=settings.max_upload_bytes + _MULTIPART_OVERHEAD)
-    for module in (records, mechanisms, specs, jobs, results, users, health):
+    for module in (records, mechanisms, ownership, specs, jobs, results, users, health):
         app.include_router(module.router, max_body_size=settings.max_request_bytes)
 
 

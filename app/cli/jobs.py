@@ -51,7 +51,8 @@ def _print(found: list[dict[str, Any]]) -> None:
     def row(job: dict[str, Any]) -> list[str]:
         created = datetime.fromisoformat(job["created"]).astimezone().strftime("%Y-%m-%d %H:%M")
         owner = job["owner"] + (" (shared)" if job["shared"] else "")
-        return [job["id"], job["kind"], state_of(job), created, owner, " ".join(job["title"].split())]
+        title = " ".join(job["title"].split())
+        return [job["id"], job["kind"], state_of(job), created, owner, title[:39] + "…" if len(title) > 40 else title]
 
     if found:
         table(["id", "kind", "status", "created", "owner", "title"], map(row, found))

@@ -1,5 +1,6 @@
 """The entry point: gathers the commands, and turns errors into one line and an exit status."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -62,4 +63,6 @@ def _fail(message: str) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Units and names need not fit the terminal's encoding.
     sys.exit(run())

@@ -73,7 +73,8 @@ def perform(
         else:
             outcome = _here(order, processes, quiet)
         if spec and output:
-            outcome.result["provenance"]["spec_file"] = os.path.relpath(spec, saving.result_path(kind, output).parent)
+            folder = saving.result_path(kind, output).parent.resolve()
+            outcome.result["provenance"]["spec_file"] = os.path.relpath(spec.parent.resolve() / spec.name, folder)
         deliver(outcome, output, plots, extra)
 
 
@@ -99,8 +100,9 @@ def follow(client: "Client", job: str, quiet: bool) -> Outcome:
 def deliver(outcome: Outcome, output: Path | None, plots: Path | None, extra: Extra | None = None) -> NoReturn:
     """Files are written first, so that neither a closed pipe nor a figure can cost the result."""
     files = {**(saving.result_files(outcome, output) if output else {}), **(extra(outcome) if extra else {})}
+    superseded = saving.earlier_chains(output) - files.keys() if output and outcome.kind == "sample" else set()
     try:
-        saving.write(files)
+        saving.write(files, superseded)
     finally:
         REPORTS[outcome.kind](outcome.result)
     for path in files:

@@ -47,7 +47,18 @@ def result_files(outcome: Outcome, output: Path) -> dict[Path, bytes]:
     return files
 
 
-def write(files: Mapping[Path, bytes]) -> None:
+def earlier_chains(prefix: Path) -> set[Path]:
+    """The archives of the result that is at `prefix` now. Left behind, they would pass for a new run's."""
+    from core.analysis.saved import archive_path
+
+    try:
+        count = len(json.loads(result_path("sample", prefix).read_bytes())["chains"])
+    except (OSError, KeyError, TypeError, ValueError):
+        return set()
+    return {archive_path(prefix, index) for index in range(count)}
+
+
+def write(files: Mapping[Path, bytes], superseded: Iterable[Path] = ()) -> None:
     """If any file cannot be written, all of them go to a new temporary folder, which the error names."""
     for path, data in files.items():
         try:
@@ -55,6 +66,8 @@ def write(files: Mapping[Path, bytes]) -> None:
         except OSError as error:
             reason = f"cannot be written: {error.strerror}. The result is saved in {_rescue(files)}"
             raise InputError(str(path), reason) from None
+    for path in superseded:
+        path.unlink(missing_ok=True)
 
 
 def _rescue(files: Mapping[Path, bytes]) -> Path:

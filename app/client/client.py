@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
 from app.client.connection import Connection
+from app.client.errors import Refused
 from app.errors import ServiceError
 from app.file_names import renamed
 from core.errors import InputError
@@ -32,6 +34,10 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.connection.close()
+
+    @cached_property
+    def limits(self) -> Json:
+        return self._json("GET", "/limits")
 
     def upload_record(self, data: bytes, name: str, **reading: str | list[str]) -> str:
         """Store a record and return its id. `reading` is `format`, `time_unit` or `columns`, if needed."""
@@ -90,7 +96,7 @@ class Client:
         while (view := self.job(job))["status"] in ("queued", "running"):
             if on_progress:
                 on_progress(view)
-            time.sleep(min(0.1 + (time.monotonic() - began) / 100, 2.0))
+            time.sleep(min(0.1 + (time.monotonic() - began) / 50, 2.0))
         if view["status"] != "succeeded":
             raise ServiceError(f"job {job} {view['status']}" + (f": {view['error']}" if view["error"] else ""))
         return view
@@ -134,6 +140,10 @@ class Client:
         return named
 
     def _upload(self, path: str, data: bytes, name: str, query: dict[str, str]) -> str:
+        """The size is checked here, since a refusal from the server would come only after the whole file was sent."""
+        if len(data) > (most := self.limits["max_upload_bytes"]):
+            reason = f"{name} has {len(data):,} bytes, and this server allows {most:,} (limit max_upload_bytes)"
+            raise Refused(reason, 413, "max_upload_bytes")
         upload: str = self._json("POST", path, files={"file": (Path(name).name, data)}, params=query)["id"]
         self._paths[upload] = name
         return upload

@@ -6,7 +6,7 @@ from fastapi import Response
 
 from app.api.access import Caller, guarded_router
 from app.api.answers import document
-from app.api.parameters import COMPUTES, After, Body, Limit, Sharing, TheStore
+from app.api.parameters import COMPUTES, After, Body, Limit, TheStore
 from app.store import Page, Upload
 from core import catalogue
 from core.types import Json
@@ -37,14 +37,3 @@ def read_mechanisms(id: str, user: Caller, store: TheStore) -> Response:
     """The upload, and `mechanisms`: each one in the file, written out."""
     upload = store.uploads.get(user, id, "mechanism")
     return document(asdict(upload) | {"mechanisms": catalogue.mec_contents(store.uploads.read(user, id))})
-
-
-@router.patch("/mechanisms/{id}")
-def share_mechanisms(id: str, body: Sharing, user: Caller, store: TheStore) -> Upload:
-    return store.uploads.share(user, store.uploads.get(user, id, "mechanism").id, body.shared)
-
-
-@router.delete("/mechanisms/{id}", status_code=204)
-def delete_mechanisms(id: str, user: Caller, store: TheStore) -> None:
-    """Refused while one of the owner's jobs uses it."""
-    store.uploads.delete(user, store.uploads.get(user, id, "mechanism").id)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.api.access import Caller, guarded_router
 from app.api.answers import BINARY, document, download, gives
-from app.api.parameters import COMPUTES, After, Limit, Sharing, TheStore
+from app.api.parameters import COMPUTES, After, Limit, TheStore
 from app.store import Page, Upload
 from core.describe import describe_record
 
@@ -55,14 +55,3 @@ def summarise_record(id: str, grouping: Annotated[Grouping, Query()], user: Call
 def download_record(id: str, user: Caller, store: TheStore) -> Response:
     name = store.uploads.get(user, id, "record").name
     return download(store.uploads.read(user, id), name)
-
-
-@router.patch("/records/{id}")
-def share_record(id: str, body: Sharing, user: Caller, store: TheStore) -> Upload:
-    return store.uploads.share(user, store.uploads.get(user, id, "record").id, body.shared)
-
-
-@router.delete("/records/{id}", status_code=204)
-def delete_record(id: str, user: Caller, store: TheStore) -> None:
-    """Refused while one of the owner's jobs uses it."""
-    store.uploads.delete(user, store.uploads.get(user, id, "record").id)

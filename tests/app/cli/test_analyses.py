@@ -120,6 +120,13 @@ def test_a_result_survives_a_path_that_fails_after_the_work(tmp_path, capsys, mo
     assert "Posterior" in printed.out
 
 
+def test_a_new_run_leaves_none_of_the_old_ones_chains(tmp_path):
+    spec = inputs.spec_file(tmp_path, mcmc=inputs.SHORT_CHAINS)
+    Path("post_chain7.npz").write_bytes(b"somebody's own")
+    assert [openshut("sample", spec, "-o", "post", "--chains", chains) for chains in (3, 2)] == [0, 0]
+    assert sorted(path.stem for path in tmp_path.glob("*.npz")) == ["post_chain0", "post_chain1", "post_chain7"]
+
+
 def test_names_are_printed_as_they_are_written(tmp_path, capsys):
     spec = inputs.spec_file(tmp_path)
     spec.write_text(spec.read_text().replace("alpha", "[/bold]:smile:[red]"))

@@ -40,6 +40,14 @@ def test_errors_are_those_of_a_local_run(client, tmp_path):
     assert refusal.value.status == 404
 
 
+def test_a_file_that_is_too_large_is_not_sent(client):
+    assert client.limits["max_upload_bytes"] == 256 * 2**20
+    client.limits["max_upload_bytes"] = 100
+    with pytest.raises(Refused, match=r"patch\.scn has .* \(limit max_upload_bytes\)"):
+        client.upload_record(inputs.record(), "patch.scn")
+    assert client.connection.request("GET", "/me").json()["stored_bytes"] == 0
+
+
 def test_listing_goes_through_every_page(client):
     record = client.upload_record(inputs.record(), "patch.scn")
     jobs = [client.submit("evaluate", inputs.spec(record, f"job {i}"))["id"] for i in range(5)]
