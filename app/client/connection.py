@@ -101,10 +101,9 @@ def _address(url: str) -> httpx.URL:
 
 
 def _embedded() -> tuple[httpx.URL, str] | None:
+    from app.address import announced_url
     from app.settings import Settings
 
     settings = Settings()
-    try:
-        return _address(settings.url_file.read_text().strip()), settings.token_file.read_text()
-    except FileNotFoundError:
-        return None
+    url = announced_url(settings)
+    return (_address(url), settings.token_file.read_text()) if url else None

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from fastapi import Depends, Query, Request, Response
@@ -112,8 +113,15 @@ def list_jobs(
 @router.get("/jobs/{id}")
 def read_job(id: str, user: Caller, store: TheStore) -> JobDetail:
     """A job's status and progress, and what was asked of it."""
-    job, asked = store.jobs.get(user, id), store.jobs.request(user, id)
-    return JobDetail(**vars(job), spec=asked.spec.to_json(), options=asked.options, inputs=asked.inputs)
+    job = store.jobs.get(user, id)
+    return JobDetail(**vars(job), **_asked(store, user, id, job.revision))
+
+
+@lru_cache(maxsize=256)
+def _asked(store: Store, user: User, job_id: str, revision: int) -> Json:
+    """Clients poll a job many times between two revisions, and only a new revision can change its specification."""
+    asked = store.jobs.request(user, job_id)
+    return {"spec": asked.spec.to_json(), "options": asked.options, "inputs": asked.inputs}
 
 
 @router.get("/jobs/{id}/events", response_class=EventSourceResponse)

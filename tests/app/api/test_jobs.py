@@ -141,6 +141,7 @@ def test_an_extended_chain_is_the_longer_run(api, me):
     assert me.get(f"{job}/diagnostics").json()["draws"] == 2000
     assert me.post(f"{job}/extend", json={"n": 1000}).json()["errors"][0]["place"] == "n"
     assert me.post(f"{job}/extend", json={"n": 2000}).json()["status"] == "queued"
+    assert me.get(job).json()["spec"]["mcmc"]["n"] == 2000
     assert me.get(f"{job}/result").status_code == 409
     api.work()
     assert me.get(f"{job}/diagnostics").json()["draws"] == 3000
