@@ -9,7 +9,7 @@ from core.analysis.steps import RESULT, Job
 from core.figures import write_figures
 from core.problem import load_spec, local_reader
 
-INTERVALS = 2_000_000
+INTERVALS = 500_000
 
 
 def job_of(case, kind, *inputs, **options):

@@ -1,7 +1,7 @@
 """Where a job's rates come from: an earlier fit or posterior, its options, or the specification's guess."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,9 @@ from core.channel.mechanism import Mechanism
 from core.errors import InputError
 from core.types import Json, Matrix, Vector
 from core.validation import suggestion
+
+GivenRates = ArrayLike | Mapping[str, float] | None
+"""A caller's free rates: a vector, rows of draws, some by name with the guess for the rest, or None for the guess."""
 
 
 class Earlier(NamedTuple):
@@ -87,15 +90,31 @@ def with_rates(mechanism: Mechanism, rates: Mapping[str, float]) -> Vector:
     return numbers([rates.get(name, k) for name, k in zip(mechanism.free_names, mechanism.guess, strict=True)])
 
 
-def as_rows(mechanism: Mechanism, rates: ArrayLike | None) -> Matrix:
-    """A caller's free rates, one vector or draws of it, as rows. None means the guess."""
-    rows, k = np.atleast_2d(np.asarray(mechanism.guess if rates is None else rates, dtype=float)), len(mechanism.guess)
-    if rows.shape[-1] != k or not rows.size or not (np.isfinite(rows) & (rows >= 0)).all():
-        raise InputError("rates", f"must be the {k} free rates, or rows of them, each finite and not negative")
-    return rows.reshape(-1, k)
+class Basis(NamedTuple):
+    """Rows of free rates, where they are from, and what to beware of."""
 
+    rates: Matrix
+    at: str
+    cautions: Sequence[str] = ()
 
-def origin(earlier: Earlier | None, rates: Mapping[str, float]) -> str:
-    if earlier:
-        return "fit" if earlier.job.kind == "fit" else "posterior"
-    return "rates" if rates else "guess"
+    @classmethod
+    def given(cls, mechanism: Mechanism, rates: GivenRates) -> "Basis":
+        if rates is None or isinstance(rates, Mapping):
+            return cls(with_rates(mechanism, rates or {})[None], "rates" if rates else "guess")
+        rows, k = np.atleast_2d(numbers(rates)), len(mechanism.guess)
+        if rows.shape[-1] != k or not rows.size or not (np.isfinite(rows) & (rows >= 0)).all():
+            raise InputError("rates", f"must be the {k} free rates, or rows of them, each finite and not negative")
+        return cls(rows.reshape(-1, k), "posterior" if rows.size > k else "rates")
+
+    @classmethod
+    def of_job(cls, job: Job, rates: Mapping[str, float], draws: int = 1) -> "Basis":
+        """Where only one row is wanted of a posterior, it is the estimate."""
+        if (source := source_of(job, rates)) is None:
+            return cls.given(job.problem.mechanism, rates)
+        if source.job.kind == "fit" or draws == 1:
+            return cls(source.estimate()[None], "fit" if source.result["fit"] else "posterior", source.cautions())
+        return cls(spaced(np.concatenate(source.chains(draws)), draws), "posterior", source.cautions())
+
+    @classmethod
+    def stored(cls, arrays: Mapping[str, Any]) -> "Basis":
+        return cls(arrays["rates"], str(arrays["at"]), list(map(str, arrays["cautions"])))

@@ -1,16 +1,15 @@
 """The `predict` job: what a mechanism predicts of each record, at one set of rates or over a posterior."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import Field
 
 from core import limits
 from core.analysis import earlier
+from core.analysis.earlier import Basis, GivenRates
 from core.analysis.parts import Arrays, Part, complete, runner
 from core.analysis.steps import Job
 from core.channel.predict import dose_response, replicate
@@ -40,26 +39,19 @@ class Options(Section):
     between: States | None = None
 
 
-def predict(problem: Problem, rates: ArrayLike | None = None, **options: Any) -> Json:
+def predict(problem: Problem, rates: GivenRates = None, **options: Any) -> Json:
     """Predictions at the guess, at one vector of free `rates`, or with bands over rows of them.
 
     `options` are those of the job, and the result is its document.
     """
     settings = validated(Options, options)
-    rows = earlier.as_rows(problem.mechanism, rates)
-    at = "posterior" if len(rows) > 1 else "guess" if rates is None else "rates"
-    return complete(Prediction(problem, earlier.spaced(rows, settings.draws), settings, at))
+    basis = Basis.given(problem.mechanism, rates)
+    return complete(Prediction(problem, basis._replace(rates=earlier.spaced(basis.rates, settings.draws)), settings))
 
 
-@dataclass
 class Prediction:
-    problem: Problem
-    draws: Matrix
-    options: Options
-    at: str
-    cautions: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
+    def __init__(self, problem: Problem, basis: Basis, options: Options) -> None:
+        self.problem, self.basis, self.draws, self.options = problem, basis, basis.rates, options
         self.between = between_bursts(self.problem.mechanism, self.options.between)
         self.ligand = dose_response.ligand_of(self.problem.mechanism, self.options.ligand)
         self._observed: dict[int, Observed] = {}
@@ -134,8 +126,8 @@ class Prediction:
         failed = max(summary.get("failed_draws", 0) for summary in summaries)
         notes = [f"At {failed} of the draws nothing could be computed. The bands leave them out."] if failed else []
         return {
-            "notes": [*self.cautions, *notes, *(note for record in records for note in self._notes(record))],
-            "at": self.at,
+            "notes": [*self.basis.cautions, *notes, *(note for record in records for note in self._notes(record))],
+            "at": self.basis.at,
             "draws": len(self.draws),
             "failed_draws": failed,
             "free_names": self.problem.mechanism.free_names,
@@ -172,23 +164,11 @@ def check(job: Job) -> None:
 
 def _prepare(job: Job, _: Journal) -> Arrays:
     options = validated(Options, job.options, "options")
-    source = earlier.source_of(job, options.rates)
-    if source is None:
-        draws = earlier.with_rates(job.problem.mechanism, options.rates)[None]
-    elif source.job.kind == "fit":
-        draws = source.estimate()[None]
-    else:
-        draws = earlier.spaced(np.concatenate(source.chains(options.draws)), options.draws)
-    return {
-        "draws": draws,
-        "at": earlier.origin(source, options.rates),
-        "cautions": source.cautions() if source else [],
-    }
+    return Basis.of_job(job, options.rates, options.draws)._asdict()
 
 
 def _build(job: Job, arrays: Arrays) -> Prediction:
-    options = validated(Options, job.options, "options")
-    return Prediction(job.problem, arrays["draws"], options, str(arrays["at"]), list(map(str, arrays["cautions"])))
+    return Prediction(job.problem, Basis.stored(arrays), validated(Options, job.options, "options"))
 
 
 run = runner(_prepare, _build)

@@ -1,16 +1,14 @@
 """The `simulate` job: seeded records under a specification's conditions, to keep or to refit."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import Field
 
-from core.analysis import earlier
 from core.analysis.documents import numbers
+from core.analysis.earlier import Basis, GivenRates
 from core.analysis.parts import Arrays, Part, complete, document, runner
 from core.analysis.predict import FAILURES, Rates, Seed
 from core.analysis.refit import refit
@@ -39,35 +37,29 @@ class Options(Section):
     refits: Annotated[Whole, Field(ge=0, le=10_000)] = 0
 
 
-def simulate_records(problem: Problem, rates: ArrayLike | None = None, **options: Any) -> list[Recording]:
+def simulate_records(problem: Problem, rates: GivenRates = None, **options: Any) -> list[Recording]:
     """A raw recording for each of the problem's records, at free `rates` or the guess. `options`: intervals, seed."""
     simulation = _of(problem, rates, options)
     return [simulation.recording(r) for r in range(len(problem.records))]
 
 
-def simulate_and_refit(problem: Problem, refits: int, rates: ArrayLike | None = None, **options: Any) -> Json:
+def simulate_and_refit(problem: Problem, refits: int, rates: GivenRates = None, **options: Any) -> Json:
     """Repeat the problem's experiment `refits` times, and give each rate's bias, spread and coverage."""
     return complete(_of(problem, rates, options | {"refits": refits}))
 
 
-def _of(problem: Problem, rates: ArrayLike | None, options: Json) -> "Simulation":
-    rows = earlier.as_rows(problem.mechanism, rates)
-    if len(rows) > 1:
+def _of(problem: Problem, rates: GivenRates, options: Json) -> "Simulation":
+    basis = Basis.given(problem.mechanism, rates)
+    if len(basis.rates) > 1:
         raise InputError("rates", "must be one vector of free rates")
-    return Simulation(problem, rows[0], validated(Options, options), "guess" if rates is None else "rates")
+    return Simulation(problem, basis, validated(Options, options))
 
 
-@dataclass
 class Simulation:
     """Experiment 0, the first that is refitted, is also the one that is written out with the same seed."""
 
-    problem: Problem
-    truth: Vector
-    options: Options
-    at: str
-    cautions: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
+    def __init__(self, problem: Problem, basis: Basis, options: Options) -> None:
+        self.problem, self.basis, self.truth, self.options = problem, basis, basis.rates[0], options
         if self.options.format not in WRITABLE:
             raise InputError("options.format", f"cannot be written. {suggestion(self.options.format, WRITABLE)}")
         mechanism = self.problem.mechanism
@@ -121,8 +113,8 @@ class Simulation:
     def result(self, summaries: list[Json]) -> Json:
         refits = self._refits([row for summary in summaries for row in summary["rows"]]) if summaries else None
         return {
-            "notes": [*self.cautions, *(_notes(refits) if refits else ())],
-            "at": self.at,
+            "notes": [*self.basis.cautions, *(_notes(refits) if refits else ())],
+            "at": self.basis.at,
             "free_names": self.problem.mechanism.free_names,
             "free_values": self.truth,
             "records": [self._entry(r) for r in range(len(self.sizes))],
@@ -181,15 +173,11 @@ def check(job: Job) -> None:
 
 
 def _prepare(job: Job, _: Journal | None = None) -> Arrays:
-    rates = validated(Options, job.options, "options").rates
-    source = earlier.source_of(job, rates)
-    truth = source.estimate() if source else earlier.with_rates(job.problem.mechanism, rates)
-    return {"truth": truth, "at": earlier.origin(source, rates), "cautions": source.cautions() if source else []}
+    return Basis.of_job(job, validated(Options, job.options, "options").rates)._asdict()
 
 
 def _build(job: Job, arrays: Arrays) -> Simulation:
-    options = validated(Options, job.options, "options")
-    return Simulation(job.problem, arrays["truth"], options, str(arrays["at"]), list(map(str, arrays["cautions"])))
+    return Simulation(job.problem, Basis.stored(arrays), validated(Options, job.options, "options"))
 
 
 def run(job: Job, task: Task, state: bytes | None, files: Files, control: Control) -> Slice:

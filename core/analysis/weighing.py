@@ -58,17 +58,17 @@ def log_uniform(label: str, posterior: LogPosterior, chains: Matrix, estimate: V
         except (ArithmeticError, InputError):
             return None
 
-    return Part(label, FRESH_CHAINS, row, partial(_pooled, k))
+    return Part(label, FRESH_CHAINS, row, partial(pooled, k))
 
 
-def _pooled(k: float, rows: Matrix) -> Json:
-    """Chains that differ by more than their errors have not converged, and then the error is their whole scatter."""
+def pooled(k: float, rows: Matrix) -> Json:
+    """Rows of estimate and error, weighted by precision. If they disagree, the error is their whole scatter."""
     if len(rows) < FRESH_CHAINS:
         return {}
     values, errors = rows.T
-    stated = np.linalg.norm(errors) / len(rows)
-    error = values.std(ddof=1) if values.std(ddof=1) > 2 * errors.max() else stated
-    return {"method": "sampled", "pareto_k": k, "ln_evidence": values.mean(), "error": error}
+    value, precision = np.average(values, weights=errors**-2, returned=True)
+    error = precision**-0.5 if (abs(values - value) < 4 * errors).all() else values.std(ddof=1)
+    return {"method": "sampled", "pareto_k": k, "ln_evidence": value, "error": error}
 
 
 def _settled(label: str, summary: Json) -> Part:

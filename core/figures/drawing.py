@@ -101,7 +101,7 @@ class _SparseLogLabels(ticker.Formatter):
 def _square_ticks(top: float) -> Vector:
     """Squares of whole numbers, which lie evenly on a square-root axis."""
     ticks = np.asarray(ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=True).tick_values(0, top**0.5)) ** 2
-    return ticks[ticks <= top]
+    return np.compress(ticks <= top, ticks)
 
 
 def _number(value: float) -> str:

@@ -9,6 +9,7 @@ from core.analysis.candidate import Candidate
 from core.analysis.compare import compare
 from core.analysis.earlier import inputs_of
 from core.analysis.steps import Job
+from core.analysis.weighing import pooled
 from core.errors import InputError
 from core.posterior import posterior_of
 from core.spec import parse_spec
@@ -161,3 +162,10 @@ def test_a_posterior_that_the_prior_rules_is_sampled_again_under_the_other():
     other = result_of(comparing(sampled, draws=400))["mechanisms"][0]["evidence"]["log_uniform"]
     assert (other["method"], other["reliable"]) == ("sampled", True)
     assert other["ln_evidence"] == pytest.approx(exact + ln_l.max(), abs=0.05)
+
+
+def test_a_poor_chain_counts_for_little_and_one_in_another_mode_spoils_the_error():
+    agreeing = [[10.0, 0.05], [10.02, 0.05], [9.98, 0.05]]
+    poor, elsewhere = (pooled(1.0, np.array([*agreeing, last])) for last in ([7.0, 1.2], [7.0, 0.05]))
+    assert (poor["ln_evidence"], poor["error"]) == pytest.approx((10, 0.05 / 3**0.5), abs=0.005)
+    assert elsewhere["error"] > 1
