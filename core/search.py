@@ -11,8 +11,8 @@ from core.channel.symmetry import Symmetry
 from core.errors import InputError
 from core.fitter import HJCFitter, climb_message
 from core.inference.journal import Journal
-from core.inference.maxima import SAME_HEIGHT, Maximum, distinct, scattered
-from core.inference.optimize import Peak, measured, summit
+from core.inference.maxima import Maximum, distinct, scattered
+from core.inference.optimize import SAME_HEIGHT, Peak, measured, summit
 from core.inference.profile import profile_bound
 from core.problem import Problem
 from core.types import Json, Vector

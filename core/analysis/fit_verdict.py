@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from core.inference.maxima import SAME_HEIGHT
+from core.inference.optimize import SAME_HEIGHT
 from core.types import Json
 from core.validation import listed
 

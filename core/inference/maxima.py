@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.inference.optimize import Peak
+from core.inference.optimize import SAME_HEIGHT, Peak
 from core.inference.surface import Surface
 from core.inference.uncertainty import Uncertainty
 from core.types import Vector
 
 SCATTER = 2.0
 """The SD of a scattered start's log rates about the guess."""
-SAME_HEIGHT = 0.02
-"""Maxima whose ln L differ by less than this are equally high."""
 
 Relabel = Callable[[Vector, Vector], Vector]
 """Given a point and a reference, the equivalent point that lies nearest the reference."""

@@ -22,6 +22,8 @@ DIFFERENCE = 1e-4
 NEARLY_FLAT = 0.25
 FIRST_PROBE, LAST_PROBE = 0.2, 45.0
 WORTHWHILE = 1e-3
+SAME_HEIGHT = 0.02
+"""Points whose ln L differ by less than this are equally high."""
 ROUNDS = 20
 
 
@@ -51,7 +53,8 @@ def summit(surface: Surface, y: Vector, budget: int = 20000) -> Peak:
 
     A vanishing gradient is not enough. A symmetric guess leads to a saddle, and a rate that has strayed too far has no
     pull on the likelihood at all. So the climb goes on while the measured Hessian, or a probe along a direction in
-    which it is flat or curves upwards, finds more to gain.
+    which it is flat or curves upwards, finds more to gain. One that is stopped on a slope, by points where the
+    likelihood cannot be computed, has not converged.
     """
     information, spent, before = None, 0, -math.inf
     for _ in range(ROUNDS):
@@ -61,9 +64,10 @@ def summit(surface: Surface, y: Vector, budget: int = 20000) -> Peak:
         if peak.value == -math.inf or spent >= budget:
             break
         # A ridge that bends promises gains that it does not deliver, so the last round must have gained as well.
-        promising = min(promised_gain(surface, peak), peak.value - before) > WORTHWHILE / 100
+        promised = promised_gain(surface, peak)
+        promising = min(promised, peak.value - before) > WORTHWHILE / 100
         if (start := peak.y if promising else _probe(surface, peak)) is None:
-            return replace(peak, converged=True)
+            return replace(peak, converged=promised < SAME_HEIGHT)
         y, information, before = start, positive(peak.information), peak.value
     return replace(peak, converged=False)
 
@@ -112,7 +116,7 @@ def measured(surface: Surface, peak: Peak) -> Peak:
         crest = peak.y.copy()
         crest[inside] += axes[:, steep] @ (along[steep] / curvatures[steep])
         value, gradient = surface(crest)
-        if peak.value - 1e-6 < value < peak.value + 0.02:
+        if peak.value - 1e-6 < value < peak.value + SAME_HEIGHT:
             information = _information(surface, crest, gradient)
     return replace(peak, information=information)
 

@@ -47,6 +47,10 @@ def test_it_backs_away_from_failures_and_counts_them():
     assert 0 < hill.nfailures < hill.nevals
 
 
+def test_a_slope_that_ends_at_a_wall_of_failures_is_no_maximum():
+    assert not summit(surface(lambda y: (y[0], [1.0]) if y[0] < 1 else (-np.inf, [0.0]), 1), np.zeros(1)).converged
+
+
 def test_a_spent_budget_or_an_impossible_start_is_not_convergence():
     assert not summit(surface(lambda y: (-rosen(y), -rosen_der(y)), 2), np.array([-1.2, 1.0]), budget=5).converged
     assert not summit(surface(lambda y: (-np.inf, np.zeros(2)), 2), np.zeros(2)).converged
