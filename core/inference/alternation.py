@@ -38,10 +38,11 @@ class Tally:
 
 @dataclass
 class Alternation:
-    """Until it has a `proposal`, this is NUTS in warm-up. `round` counts the rounds before the present one."""
+    """Until it has a `proposal`, this is NUTS in warm-up. `tails` is the part of it that is never refitted."""
 
     nuts: Tuned
     proposal: Mixture | None = None
+    tails: Mixture | None = None
     pattern: Pattern = field(default_factory=Pattern)
     tally: Tally = field(default_factory=Tally)
     round: int = 0

@@ -1,7 +1,7 @@
 """A mixture of multivariate Student-t densities, fitted to draws, for use as an independence proposal."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,12 @@ class Mixture:
         terms: Matrix = constants - powers * np.log1p(np.vecdot(z, z))
         return terms
 
+    def blended(self, other: "Mixture", share: float) -> "Mixture":
+        """Both mixtures' components, with `share` of the weight on the other's."""
+        weights = np.concatenate([(1 - share) * self.weights, share * other.weights])
+        centres, factors = np.vstack([self.centres, other.centres]), np.vstack([self.factors, other.factors])
+        return Mixture(weights, centres, factors, np.concatenate([self.freedom, other.freedom]))
+
     @cached_property
     def _cumulative(self) -> Vector:
         return np.cumsum(self.weights)[:-1]
@@ -59,16 +65,15 @@ class Mixture:
         return whiteners.reshape(-1, k).T, origins, constants, (self.freedom + k) / 2
 
 
-def fit_mixture(draws: Matrix, log_target: Vector, worth: float, fallback: Matrix) -> Mixture:
+def fit_mixture(draws: Matrix, log_target: Vector, worth: float, covariance: Matrix) -> Mixture:
     """Fit by EM, splitting components as far as draws worth `worth` independent ones can support.
 
     A proposal that is too thin anywhere traps the chain there. So the last steps weight each draw by the root of how
-    far the mixture falls short of the target at it, and each component gets a heavy-tailed twin. `fallback` is a factor
-    of a rough covariance, which counts as one draw.
+    far the mixture falls short of the target at it, and each component gets a heavy-tailed twin. `covariance` is
+    about that of the draws, and positive definite.
     """
     n, k = draws.shape
-    rough = (np.atleast_2d(np.cov(draws.T)) * worth + fallback @ fallback.T) / (worth + 1)
-    centre, factor = draws.mean(axis=0), matrix_power(rough, 0.5)
+    centre, factor = draws.mean(axis=0), matrix_power(covariance, 0.5)
     z, weights = np.linalg.solve(factor, (draws - centre).T).T, np.full(n, worth / n)
     mixture = _maximise(z, weights[:, None])
     for _ in range(_splits(worth, k)):
@@ -78,7 +83,8 @@ def fit_mixture(draws: Matrix, log_target: Vector, worth: float, fallback: Matri
     weights = _stress(weights, log_target - mixture.log_density(z))
     for _ in range(3):
         mixture = _maximise(z, _shares(mixture, z) * weights[:, None])
-    return _guarded(mixture, centre, factor)
+    mixture = replace(mixture, centres=centre + mixture.centres @ factor.T, factors=factor @ mixture.factors)
+    return mixture.blended(replace(mixture, freedom=np.full(len(mixture.weights), GUARD_FREEDOM)), GUARD_WEIGHT)
 
 
 def _splits(worth: float, k: int) -> int:
@@ -93,7 +99,7 @@ def _shares(mixture: Mixture, z: Matrix) -> Matrix:
 
 
 def _maximise(z: Matrix, shares: Matrix) -> Mixture:
-    """Each component's moments, shrunk towards those of all the draws, which are 0 and I, as if by two more draws."""
+    """Each component's moments, shrunk towards those of all the draws, about 0 and I, as if by two more draws."""
     sizes = shares.sum(axis=0) + 2
     centres = shares.T @ z / sizes[:, None]
     scatters = [((z - centre).T * share) @ (z - centre) for centre, share in zip(centres, shares.T, strict=True)]
@@ -113,11 +119,3 @@ def _split(z: Matrix, shares: Matrix) -> Matrix:
 def _stress(weights: Vector, log_shortfall: Vector) -> Vector:
     stressed: Vector = np.exp(np.clip((log_shortfall - np.median(log_shortfall)) / 2, -3, 3))
     return stressed * float(weights.sum() / stressed.sum())
-
-
-def _guarded(mixture: Mixture, centre: Vector, factor: Matrix) -> Mixture:
-    """The mixture moved to the draws' own coordinates, with its heavy-tailed twins."""
-    centres, factors = centre + mixture.centres @ factor.T, factor @ mixture.factors
-    weights = np.concatenate([(1 - GUARD_WEIGHT) * mixture.weights, GUARD_WEIGHT * mixture.weights])
-    freedom = np.repeat([FREEDOM, GUARD_FREEDOM], len(centres))
-    return Mixture(weights, np.vstack([centres, centres]), np.vstack([factors, factors]), freedom)

@@ -16,8 +16,10 @@ from core.inference.alternation import Alternation, Pattern, Tally
 from core.inference.chain import Chain
 from core.inference.diagnostics import RHAT_CONVERGED, Convergence, convergence
 from core.inference.loop import ChainState
-from core.inference.mixture import Mixture, fit_mixture
+from core.inference.mixture import fit_mixture
+from core.inference.tails import trace_tails
 from core.inference.target import Target, Walk
+from core.types import Matrix, Vector
 
 Ending = Literal["converged", "max_seconds", "length"]
 
@@ -25,6 +27,7 @@ WARM_UP_ROUNDS = 6
 WARM_RHAT = 1.05
 SHORTEST_ROUND = 250
 MOST_FITTED = 8000
+TAIL_SHARE = 0.05
 GRADIENT_COST = 3.0
 """In evaluations of the density."""
 
@@ -48,27 +51,23 @@ def first_round(k: int) -> int:
 
 def review(target: Target, states: Sequence[ChainState], chains: Sequence[Chain], goal: Goal) -> Ending | None:
     """Say why the run is over; or else set up `states` for more, and return None."""
-    if any(goal.out_of_time(state) and state.iteration < state.until for state in states):
-        return "max_seconds"
-    if any(state.iteration < state.until for state in states):
-        return None
+    if unfinished := [state for state in states if state.iteration < state.until]:
+        return "max_seconds" if any(map(goal.out_of_time, unfinished)) else None
     samplers = [state.sampler for state in states if isinstance(state.sampler, Alternation)]
     if not samplers:
         return "length"
     n, burnin = states[0].iteration, samplers[0].burnin
-    first = burnin if n > burnin else max(n // 2, samplers[0].round and first_round(len(target.lower)))
+    first = burnin if n > burnin else max(n // 2, first_round(len(target.lower)) if samplers[0].round else 0)
     verdict = convergence([chain.samples[first:] for chain in chains], goal.ess)
     if n > burnin and verdict.converged:
         return "converged"
-    proposal = _proposal(target, chains, first, verdict, samplers[0])
-    pattern = _pattern([sampler.tally for sampler in samplers], _thinning(verdict, (n - first) * len(chains)))
     warming = n == burnin and _needs_warming(samplers[0].round, verdict)
     until = n + (max(SHORTEST_ROUND, n) if warming else _length(n - first, n - burnin, verdict))
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        _refit(Walk(target, "unbounded"), samplers, chains, first, verdict, trace=n == burnin and not warming)
     if warming:
         _warm_on(samplers, until)
-    for state, sampler in zip(states, samplers, strict=True):
-        sampler.proposal, sampler.pattern, sampler.tally = proposal, pattern, Tally()
-        sampler.round += 1
+    for state in states:
         state.until = until
     return None
 
@@ -87,17 +86,30 @@ def _warm_on(samplers: Sequence[Alternation], until: int) -> None:
         sampler.nuts.renew(factor)
 
 
-def _proposal(
-    target: Target, chains: Sequence[Chain], first: int, verdict: Convergence, sampler: Alternation
-) -> Mixture:
+def _refit(
+    walk: Walk, samplers: list[Alternation], chains: Sequence[Chain], first: int, verdict: Convergence, trace: bool
+) -> None:
+    """Give every chain a new proposal and pattern, learnt from the iterations since `first`."""
+    y, log_walked = _walked(walk, chains, first)
+    worth, metric = float(np.clip(np.median(np.nan_to_num(verdict.ess_bulk)), len(y) / 10, len(y))), samplers[0].nuts
+    covariance = (np.cov(y.T) * worth + metric.proposal_covariance()) / (worth + 1)
+    tails = trace_tails(walk, y.mean(axis=0), covariance) if trace else samplers[0].tails
+    bulk = fit_mixture(y, log_walked, worth, covariance)
+    proposal = bulk.blended(tails, TAIL_SHARE) if tails else bulk
+    thinning = _thinning(verdict, (chains[0].n - first) * len(chains))
+    pattern = _pattern([sampler.tally for sampler in samplers], thinning)
+    for sampler in samplers:
+        sampler.proposal, sampler.tails, sampler.pattern, sampler.tally = proposal, tails, pattern, Tally()
+        sampler.round += 1
+
+
+def _walked(walk: Walk, chains: Sequence[Chain], first: int) -> tuple[Matrix, Vector]:
+    """Up to `MOST_FITTED` draws in the walked coordinates, and the log density there."""
     rows = slice(first, None, math.ceil((chains[0].n - first) * len(chains) / MOST_FITTED))
-    transform = Walk(target, sampler.space).transform
-    with np.errstate(divide="ignore", invalid="ignore"):
-        y = transform.inverse(np.concatenate([chain.samples[rows] for chain in chains]))
-        log_walked = np.concatenate([chain.log_posterior[rows] for chain in chains]) + transform.forward(y).log_jacobian
-    inside = np.isfinite(log_walked)
-    worth = float(np.clip(np.median(np.nan_to_num(verdict.ess_bulk)), len(y) / 10, len(y)))
-    return fit_mixture(y[inside], log_walked[inside], worth, sampler.nuts.factor)
+    y = walk.transform.inverse(np.concatenate([chain.samples[rows] for chain in chains]))
+    log_density = np.concatenate([chain.log_posterior[rows] for chain in chains])
+    log_walked = log_density + walk.transform.forward(y).log_jacobian
+    return y[np.isfinite(log_walked)], log_walked[np.isfinite(log_walked)]
 
 
 def _pattern(tallies: Sequence[Tally], thinning: int) -> Pattern:

@@ -34,7 +34,7 @@ def test_more_draws_buy_a_closer_fit_to_a_curved_target():
     draws, log_target = z + np.outer(z[:, 0] ** 2, [0, 2]), stats.norm.logpdf(z).sum(axis=1)
 
     def divergence(worth):
-        mixture = fit_mixture(draws[:3000], log_target[:3000], worth, np.eye(2))
+        mixture = fit_mixture(draws[:3000], log_target[:3000], worth, np.cov(draws.T))
         return np.mean(log_target[3000:] - mixture.log_density(draws[3000:]))
 
     assert 0 < divergence(3000) < 0.3 < 0.8 < divergence(50)
