@@ -18,7 +18,7 @@ from core.errors import InputError
 from core.inference.journal import Journal
 from core.problem import Problem, build_problem, load_spec, local_reader
 from core.spec import parse_spec, section_json
-from core.types import Json, Matrix, Vector
+from core.types import Json, Mask, Matrix, Vector
 from core.validation import Number, Section, validated
 
 Factors = Annotated[tuple[Annotated[Number, Field(ge=0.01, le=100)], ...], Field(max_length=50)]
@@ -103,12 +103,16 @@ class Sensitivity:
         row = {"label": variant.label, "change": variant.change, "value": variant.value}
         if fit["error"]:
             blank = dict.fromkeys(("intervals", "free_values", "standard_errors", "shifts"))
-            return row | blank | {"error": fit["error"], "moved": [], "undetermined": []}
-        shifts = (numbers(fit["free_values"]) - self.first["values"]) / self.first["errors"]
-        lost = np.isnan(numbers(fit["standard_errors"]))
-        return row | fit | {"shifts": shifts, "moved": self._named(abs(shifts) > 1), "undetermined": self._named(lost)}
+            return row | blank | {"error": fit["error"], "moved": [], "beyond_chance": [], "undetermined": []}
+        values, errors = numbers(fit["free_values"]), numbers(fit["standard_errors"])
+        shifts = (values - self.first["values"]) / self.first["errors"]
+        # Estimates from a set of data and a part of it differ with the difference of their variances (Hausman 1978).
+        chance = np.sqrt(abs((errors / values) ** 2 - (self.first["errors"] / self.first["values"]) ** 2))
+        unlikely = (abs(shifts) > 1) & (abs(np.log(values / self.first["values"])) > 3 * chance)
+        flags = {"moved": abs(shifts) > 1, "beyond_chance": unlikely, "undetermined": np.isnan(errors)}
+        return row | fit | {"shifts": shifts} | {key: self._named(chosen) for key, chosen in flags.items()}
 
-    def _named(self, chosen: Vector) -> list[str]:
+    def _named(self, chosen: Mask) -> list[str]:
         return [name for name, flag in zip(self.names, chosen, strict=True) if flag]
 
     def result(self, summaries: list[Json]) -> Json:
@@ -116,13 +120,19 @@ class Sensitivity:
         notes = [f"No result for {row['label']}: {row['error']}" for row in rows if row["error"]]
         if unknown := self._named(np.isnan(self.first["errors"])):
             notes.append(f"The first fit gives no error to measure a move by for: {', '.join(unknown)}.")
+        moved, unlikely = (
+            [name for name in self.names if any(name in row[key] for row in rows)] for key in ("moved", "beyond_chance")
+        )
+        if moved:
+            notes.append(f"Moves too large for chance, given the data lost or gained: {', '.join(unlikely) or 'none'}.")
         return {
             "notes": [*map(str, self.first["cautions"]), *notes],
             "free_names": self.names,
             "units": [mechanism.units[i] for i in mechanism.free],
             "free_values": self.first["values"],
             "standard_errors": self.first["errors"],
-            "moved": [name for name in self.names if any(name in row["moved"] for row in rows)],
+            "moved": moved,
+            "beyond_chance": unlikely,
             "variants": rows,
             "options": self.options.model_dump(),
         }

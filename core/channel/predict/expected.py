@@ -78,6 +78,7 @@ def groups_at(mechanism: Mechanism, free: Vector, record: Record, nmax: int) -> 
     return Groups(mechanism.q(mechanism.rates(free), record.conc), mechanism.n_open, Cuts.of(record), nmax)
 
 
+@np.errstate(divide="ignore", over="ignore", invalid="ignore")  # no mean is conditional on what never happens
 def expected(groups: Groups, data: Observed, between: Mask) -> Json:
     """The mechanism's half of a record's entry in a prediction, in the bins of `data` and scaled to its counts."""
     opens, open_t = groups.open.integral(*_bounds(data.open)), groups.open.density(data.open.t)

@@ -23,6 +23,7 @@ def test_a_discordant_record_moves_only_the_rate_that_differs():
         assert abs(variant["shifts"][0]) < 3
     assert without_1["shifts"][1] > 10 > -10 > without_2["shifts"][1]
     assert "O>C" in result["moved"]
+    assert result["beyond_chance"] == ["O>C"]
 
 
 def test_a_dead_time_below_the_true_resolution_shows():
