@@ -3,12 +3,12 @@
 from functools import partial
 
 import numpy as np
+from scipy.special import softmax
 
 from core.analysis.parts import Part
 from core.errors import InputError
 from core.inference.evidence import BoundedBridge, prior_change
 from core.inference.fresh_evidence import fresh_evidence
-from core.inference.importance import largest_trusted_k
 from core.inference.journal import Journal
 from core.inference.priors import LogUniformPrior
 from core.inference.target import Target
@@ -16,8 +16,10 @@ from core.posterior import LogPosterior
 from core.types import Json, Matrix, Vector
 
 FRESH_CHAINS = 4
-# Reweighting is biased low where the draws miss the other posterior, so it has to pass by more than the usual 0.7.
+# Reweighting is far too low where the draws miss the other posterior, and a Pareto k can pass by chance. So it must
+# pass by more than the usual 0.7, and the weights must also be even enough to keep this share of the draws.
 LARGEST_REWEIGHTING_K = 0.5
+LEAST_SHARE = 0.5
 
 
 def own_prior(label: str, posterior: LogPosterior, chains: Matrix, seed: int) -> Part:
@@ -47,7 +49,8 @@ def log_uniform(label: str, posterior: LogPosterior, chains: Matrix, estimate: V
     other = LogUniformPrior(prior.lower, prior.upper)
     ln_ratios = other.logpdfs(draws) - prior.logpdfs(draws)
     (change, error), k = prior_change(ln_ratios.reshape(len(chains), -1))
-    if k < min(LARGEST_REWEIGHTING_K, largest_trusted_k(len(draws))):
+    share = 1 / (len(draws) * (softmax(ln_ratios) ** 2).sum())
+    if k < LARGEST_REWEIGHTING_K and share > LEAST_SHARE:
         return _settled(label, {"method": "reweighted", "pareto_k": k, "change": change, "error": error})
     start = draws[ln_ratios.argmax()] if estimate is None else estimate
 
