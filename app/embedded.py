@@ -2,6 +2,7 @@
 
 import fcntl
 import gc
+import logging
 import os
 import socket
 import time
@@ -99,7 +100,7 @@ def _api(settings: Settings, listener: socket.socket) -> Iterator[None]:
     from app.api import create_app
 
     # Event streams stay open for as long as their jobs run, so shutting down does not wait for them.
-    config = uvicorn.Config(create_app(settings), log_config=None, access_log=False, timeout_graceful_shutdown=2)
+    config = uvicorn.Config(create_app(settings), log_config=None, access_log=False, timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
     thread = Thread(target=server.run, args=([listener],))
     thread.start()
@@ -110,5 +111,8 @@ def _api(settings: Settings, listener: socket.socket) -> Iterator[None]:
             time.sleep(0.01)
         yield
     finally:
+        complaints = logging.getLogger("uvicorn.error")
+        complaints.disabled = True  # it would log each event stream that it cuts as a crash
         server.should_exit = True
         thread.join()
+        complaints.disabled = False

@@ -45,8 +45,11 @@ def test_from_the_first_link_to_ctrl_c(tmp_path, monkeypatch):
         job = submit(store, owner, "sample", sampler="adaptive", n=10_000_000, chains=1)
         wait_for(lambda: draws(*store.jobs.open(owner, job)), "the first draws")
         family = service.family()
-        os.killpg(service.pid, signal.SIGINT)
-        wait_for(lambda: not still_running(family), "every process to end")
+        watching = {"headers": {"Authorization": f"Bearer {token}"}, "trust_env": False, "timeout": 60}
+        with httpx.stream("GET", f"{running.url}/v1/jobs/{job}/events", **watching) as events:
+            assert events.is_success
+            os.killpg(service.pid, signal.SIGINT)
+            wait_for(lambda: not still_running(family), "every process to end")
         assert service.stop() == 0
         assert (store.census().tasks, settings.url_file.exists()) == ({"ready": 1, "waiting": 1}, False)
 
