@@ -109,7 +109,6 @@ class _Account:
             "standard_errors": self.free * spread.relative_errors,
             "correlation": correlation_of(spread.covariance(self.free)),
             "undetermined": [mechanism.free_names[i] for i in np.flatnonzero(spread.undetermined)],
-            "log_hessian": -self.peak.information,
             "derived": [row | {"outside_limits": row["name"] in outside} for row in tables["derived"]],
             "equilibrium_constants": tables["equilibrium_constants"],
         }
