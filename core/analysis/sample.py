@@ -128,6 +128,8 @@ def _review(job: Job, files: Files, control: Control) -> Slice:
 def _finish(job: Job, files: Files, done: list[Chain], ending: Ending) -> Slice:
     mcmc, beginning, posterior = job.spec.mcmc, from_json(files[BEGINNING]), posterior_of(job.problem)
     fields, details = report.documents(done, beginning["fit"], posterior, ess=mcmc.ess, stopped=_cut_short(ending))
+    if beginning["fit"] is None:
+        fields["notes"] += job.problem.notes
     result = fields | {
         "hjcfit_samples": 1,
         "openshut_samples": 1,
@@ -139,8 +141,6 @@ def _finish(job: Job, files: Files, done: list[Chain], ending: Ending) -> Slice:
         "seconds": beginning["seconds"] + sum(chain.seconds for chain in done),
         "provenance": provenance(job, mcmc.seed),
     }
-    if beginning["fit"] is None:
-        result["notes"] = [*result["notes"], *job.problem.notes]
     return Slice({RESULT: to_json(result), DIAGNOSTICS: to_json(details)})
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from core.inference.samplers import sample
+from core.posterior import posterior_of
+from tests.core.analysis.small_jobs import two_state_job
 
 LENGTHS = {"auto": None, "nuts": 1200, "mala": 4000, "smmala": 2000, "rwm": 8000, "adaptive": 10000, "mwg": 6000}
 WORST_Z = 4.0
@@ -63,9 +65,6 @@ def bounded():
 @cache
 def channel():
     """A two-state channel seen for a dozen openings, with moments by Gauss-Legendre quadrature in log rates."""
-    from core.posterior import posterior_of
-
-    from tests.core.analysis.small_jobs import two_state_job
 
     posterior = posterior_of(two_state_job(intervals=30).problem)
     nodes, weights = np.polynomial.legendre.leggauss(48)
