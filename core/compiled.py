@@ -27,10 +27,11 @@ def kernel(function: Function) -> Function:
 def entry_point(function: Function) -> Function:
     """A kernel that calls routines in other files of its folder.
 
-    numba watches only the kernel's own file, so the name under which it is cached carries a digest of them all.
+    numba watches only the kernel's own file, so the name under which it is cached carries a digest of them all. It
+    counts no references, since numba would never release the arguments of a call that raises.
     """
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    return kernel(function)
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
 
 
 def routine(function: Function) -> Function:

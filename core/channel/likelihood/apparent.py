@@ -22,7 +22,7 @@ def stationary(q: Matrix) -> Vector:
     """The equilibrium occupancies of a Q matrix, or of a matrix of transition probabilities."""
     weights = np.empty(len(q))
     kernels.stationary_weights(np.array(q, dtype=float, order="C"), np.empty((len(q) + 16) ** 2), weights)
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 class Sojourn:
@@ -53,7 +53,10 @@ class Sojourn:
 
     @cached_property
     def roots(self) -> NDArray[Any]:
-        """The distinct roots in s⁻¹, fastest first, less any too fast to matter. They are complex only where they must be."""
+        """The distinct roots in s⁻¹, fastest first, less any too fast to matter.
+
+        They are complex only where they must be.
+        """
         return np.real_if_close(self._table.roots[self._owners])
 
     @cached_property

@@ -68,7 +68,7 @@ def _maps(basis: Callable[[Vector], Matrix], nodes: int) -> Matrix:
     return maps
 
 
-_BASES = [*(partial(_series_basis, shift) for shift in _SHIFTS), _sample_basis]
+_BASES: list[Callable[[Vector], Matrix]] = [*(partial(_series_basis, shift) for shift in _SHIFTS), _sample_basis]
 _MAPS = np.concatenate([_maps(basis, nodes) for basis, nodes in zip(_BASES, _NODES, strict=True)])
 
 

@@ -110,7 +110,10 @@ def _without_fast(roots: Grid, count: int, depth: float) -> int:
 
 @routine
 def continued_roots(arena: Arena, pencil: Pencil, twin: Pencil, start: Grid, reach: float) -> Grid:
-    """Follow the twin's roots, `start`, to those of `pencil`. No step may move one by 1/τ, or it could land on a stranger."""
+    """Follow the twin's roots, `start`, to those of `pencil`.
+
+    No step may move one by 1/τ, or it could land on a stranger.
+    """
     count, blend, keep = start.cols, 1.0, 0.0
     roots, trial = filled(arena, 1, 2 * pencil.q.rows, 0j), empty(arena, 1, 2 * pencil.q.rows, 0j)
     for i in range(count):

@@ -21,7 +21,7 @@ class Factors(NamedTuple):
 
 @inline
 def size_of(value: Any) -> float:
-    return abs(value.real) + abs(value.imag)
+    return float(abs(value.real) + abs(value.imag))
 
 
 @routine
@@ -104,37 +104,66 @@ def last_pivot(factors: Factors) -> Any:
 
 
 @routine
-def _back_substitute(arena: Arena, factors: Factors, y: Grid) -> Grid:
-    k = y.cols
-    x = filled(arena, 1, k, y[0])
-    for i in range(k - 1, -1, -1):
-        value = y[i]
-        for j in range(i + 1, k):
-            value -= factors.ldu[i, j] * y[j]
-        y[i] = x[factors.cols[i]] = value
-    return x
+def forward(arena: Arena, factors: Factors, b: Grid, singular: bool) -> Grid:
+    """D⁻¹ L⁻¹ b: the first half of solving W x = b. For a singular W it leads to one of the solutions."""
+    k = factors.rows.cols
+    t = empty(arena, 1, k, factors.ldu[0, 0])
+    for i in range(k):
+        t[i] = b[factors.rows[i]]
+        for j in range(i):
+            t[i] -= factors.ldu[i, j] * t[j]
+    for i in range(k):
+        t[i] = 0.0 if singular and i == k - 1 else t[i] * reciprocal(factors.ldu[i, i])
+    return t
 
 
 @routine
+def backward(arena: Arena, factors: Factors, t: Grid) -> Grid:
+    """U⁻¹ t: the second half."""
+    x = empty(arena, 1, t.cols, t[0])
+    for i in range(t.cols - 1, -1, -1):
+        value = t[i]
+        for j in range(i + 1, t.cols):
+            value -= factors.ldu[i, j] * x[factors.cols[j]]
+        x[factors.cols[i]] = value
+    return x
+
+
+@inline
 def solve(arena: Arena, factors: Factors, b: Grid, singular: bool) -> Grid:
-    """x with W x = b, each held as a row. For a singular W it is one of the solutions."""
-    k = factors.rows.cols
-    y = empty(arena, 1, k, factors.ldu[0, 0])
-    for i in range(k):
-        y[i] = b[factors.rows[i]]
-        for j in range(i):
-            y[i] -= factors.ldu[i, j] * y[j]
-    for i in range(k):
-        y[i] = 0.0 if singular and i == k - 1 else y[i] * reciprocal(factors.ldu[i, i])
-    return _back_substitute(arena, factors, y)
+    """x with W x = b, each held as a row."""
+    return backward(arena, factors, forward(arena, factors, b, singular))
+
+
+@inline
+def null_seed(arena: Arena, factors: Factors) -> Grid:
+    """What `backward` makes into an x with W x = 0, for a singular W."""
+    t = filled(arena, 1, factors.rows.cols, factors.ldu[0, 0])
+    t[t.cols - 1] = 1.0
+    return t
 
 
 @inline
 def null_vector(arena: Arena, factors: Factors) -> Grid:
-    """x with W x = 0, for a singular W."""
-    y = filled(arena, 1, factors.rows.cols, factors.ldu[0, 0])
-    y[y.cols - 1] = 1.0
-    return _back_substitute(arena, factors, y)
+    return backward(arena, factors, null_seed(arena, factors))
+
+
+@routine
+def differences(arena: Arena, factors: Factors, t: Grid, x: Grid) -> Grid:
+    """x[j] − x[i] at (i, j), for the x that `backward` makes of t, without subtracting them.
+
+    Within a set of states that is seldom left, x is the same to many digits, and derivatives depend on the rest.
+    """
+    k, ldu, cols = t.cols, factors.ldu, factors.cols
+    out = filled(arena, k, k, t[0])
+    for p in range(k - 2, -1, -1):
+        leak = ldu[p, k] * reciprocal(ldu[p, p])
+        for j in range(p + 1, k):
+            value = t[p] - leak * x[cols[j]]
+            for n in range(p + 1, k):
+                value -= ldu[p, n] * out[cols[j], cols[n]]
+            out[cols[j], cols[p]], out[cols[p], cols[j]] = value, -value
+    return out
 
 
 @routine

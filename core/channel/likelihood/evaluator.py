@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
@@ -28,7 +28,7 @@ def thread_count() -> int:
 
 def _segments(record: int, chunk_rows: Indices) -> list[tuple[int, int, int]]:
     cuts = np.flatnonzero(np.diff(chunk_rows[:-1] // _SEGMENT_ROWS, prepend=-1, append=-1))
-    return [(record, first, end) for first, end in pairwise(cuts)]
+    return [(record, first, end) for first, end in pairwise(cuts.tolist())]
 
 
 class Evaluator:
@@ -101,7 +101,7 @@ class Evaluator:
         return float(value)
 
     def _run_share(
-        self, tasks: Indices, mode: int, rates: Vector, rows: Vector, queue: Indices, workspace: Workspace
+        self, tasks: Indices, mode: int, rates: Vector, rows: Vector, queue: Iterator[int], workspace: Workspace
     ) -> None:
         for n in queue:
             rows[n, 0] = workspace.run(self._directory, tasks[n : n + 1], mode, rates, rows[n, 1:])

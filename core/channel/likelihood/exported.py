@@ -50,7 +50,9 @@ def export(plan: Plan, rates: Vector, workspace: Workspace, by_state: bool = Fal
         return np.ndarray((int(rows), int(cols)), dtype, memory, int(address) - base, (size * int(stride), size)).copy()
 
     def one(note: list[float]) -> Exported:
-        series, terms, matrices, whole, survived, vector = (grid(*note[at : at + 4]) for at in range(0, 24, 4))
+        series, terms, matrices, whole, survived, vector = (
+            grid(note[at], note[at + 1], note[at + 2], note[at + 3]) for at in range(0, 24, 4)
+        )
         degrees, roots = grid(note[24], 1, note[25], 0, np.int64)[0], grid(note[26], 1, note[27], 0, complex)[0]
         return Exported(
             series,

@@ -1,8 +1,8 @@
 """The equation of `series.py` for very fast rates, at a cost that grows only with their logarithm.
 
 The Y of successive dead times, side by side, obey an ordinary equation whose generator has Q on its diagonal and −PD
-above it. Its exponential steps across a panel, and is squared each time the panels double in width. A fast mode has died
-away by the time that panels are too wide to follow it.
+above it. Its exponential steps across a panel, and is squared each time the panels double in width. A fast mode has
+died away by the time that panels are too wide to follow it.
 """
 
 from core.channel.likelihood.algebra import Arena, add, copy, empty, multiply, product, scaled, zeros

@@ -44,8 +44,6 @@ def _fields(builder: Any, grid: Any) -> list[Any]:
 
 
 def _pointer(builder: Any, kind: GridType, grid: Any, i: Any, j: Any) -> Any:
-    # Loops over grids are a few steps long, so LLVM's unrolling and vectorising of them only cost time. This stops both.
-    builder.function.attributes.add("optsize")
     data, _, _, stride = _fields(builder, grid)
     i, j = (j, i) if kind.transposed else (i, j)
     return builder.gep(builder.gep(data, [builder.mul(i, stride, flags=["nsw"])], inbounds=True), [j], inbounds=True)
@@ -61,6 +59,8 @@ def _checked(context: Any, builder: Any, kind: GridType, grid: Any, i: Any, j: A
 
 
 def _element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    # Loops over single elements are a few steps long, so unrolling and vectorising only cost time. This stops both.
+    builder.function.attributes.add("optsize")
     kind, index = signature.args[:2]
     i, j = cgutils.unpack_tuple(builder, args[1]) if isinstance(index, types.BaseTuple) else (args[1].type(0), args[1])
     return _checked(context, builder, kind, args[0], i, j)
@@ -72,16 +72,18 @@ type_callable(operator.setitem)(
 )
 
 
-@lower_builtin(operator.getitem, GridType, types.Any)
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(_element(context, builder, signature, args))
 
 
-@lower_builtin(operator.setitem, GridType, types.Any, types.Any)
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     value = context.cast(builder, args[2], signature.args[2], signature.args[0].dtype)
     builder.store(value, _element(context, builder, signature, args))
     return context.get_dummy_value()
+
+
+lower_builtin(operator.getitem, GridType, types.Any)(_get)
+lower_builtin(operator.setitem, GridType, types.Any, types.Any)(_set)
 
 
 @primitive(lambda grid: GridType(grid.dtype, not grid.transposed))
@@ -150,7 +152,13 @@ def narrow_at(context: Any, builder: Any, signature: Any, grid: Any, i: Any, j: 
 @primitive(lambda grid, i: LanesType(WIDE))
 def row(context: Any, builder: Any, signature: Any, grid: Any, i: Any) -> Any:
     """Row i of a grid that is WIDE columns wide."""
-    return _load(context, builder, signature, grid, i, i.type(0))
+    return _load(context, builder, signature, builder.insert_value(grid, i.type(WIDE), 3), i, i.type(0))
+
+
+@primitive(lambda grid: grid)
+def of_rows(context: Any, builder: Any, signature: Any, grid: Any) -> Any:
+    """The same grid, with the compiler told that its stride is WIDE."""
+    return builder.insert_value(grid, ir.IntType(64)(WIDE), 3)
 
 
 @primitive(lambda grid, i, j, lanes: types.none)

@@ -13,7 +13,8 @@ from core.channel.likelihood.elimination import balance_of, flipped, null_vector
 from core.channel.likelihood.grid import Grid, address_of, as_grid, band, block, grid_at
 from core.channel.likelihood.lanes import WIDE
 from core.channel.likelihood.products import join
-from core.channel.likelihood.sojourn import Setup, Side, blank_gated, set_up, set_up_back
+from core.channel.likelihood.sojourn import Setup, blank_gated, set_up, set_up_back
+from core.channel.likelihood.stay import Side
 from core.channel.likelihood.sweep import Sheet, make_bench, sweep_groups, sweep_pieces, sweep_pieces_back
 from core.channel.likelihood.tables import (
     Table,
@@ -25,7 +26,7 @@ from core.channel.likelihood.tables import (
     make_scratch,
 )
 from core.channel.likelihood.vectors import Vectors, boundary_vectors, boundary_vectors_back
-from core.compiled import entry_point, inline, routine
+from core.compiled import entry_point, inline, kernel, routine
 from core.types import Indices, Matrix, Vector
 
 FIELDS = (
@@ -165,7 +166,10 @@ def _run_task(arena: Arena, record: Grid, task: Grid, mode: int, rates: Grid, ou
 
 @entry_point
 def run_tasks(directory: Indices, tasks: Indices, mode: int, rates: Vector, memory: Vector, out: Vector) -> float:
-    """Do tasks of (record, first chunk, end chunk). The answer is their part of ln L; that of the gradient is added to `out`."""
+    """Do tasks of (record, first chunk, end chunk).
+
+    The answer is their part of ln L; that of the gradient is added to `out`.
+    """
     value = 0.0
     for n in range(len(tasks)):
         task = band(as_grid(tasks), n, 1)
@@ -187,7 +191,7 @@ def read_table(
     out: Matrix,
 ) -> None:
     """Write the flattened matrix for each u to `out`. Past the last edge, it lacks the factor exp(slowest u)."""
-    table = Table(as_grid(series), as_grid(degrees), as_grid(edges), as_grid(terms), as_grid(matrices), slowest)
+    table = Table(as_grid(series), as_grid(degrees), as_grid(edges), as_grid(terms), as_grid(matrices), slowest, False)
     arena, entries = open_arena(memory), table.matrices.cols
     scratch, buffer, functions = (
         make_scratch(arena, entries),
@@ -212,7 +216,7 @@ def read_table(
                 out[first + lane, e] = buffer[e, lane]
 
 
-@entry_point
+@kernel
 def filter_groups(
     matrices: Matrix, offsets: Indices, start: Vector, end: Vector, survival: Matrix, out: Vector
 ) -> None:

@@ -1,7 +1,7 @@
 """Lanes: several doubles side by side, as one value in compiled code.
 
-They are LLVM vectors, which the compiler maps onto whatever vector registers the processor has. Arithmetic, `<` and `>` work
-lane by lane, and mix with scalars.
+They are LLVM vectors, which the compiler maps onto whatever vector registers the processor has. Arithmetic, `<` and `>`
+work lane by lane, and mix with scalars.
 """
 
 import operator
@@ -39,7 +39,7 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def primitive(typer: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make `emit(context, builder, signature, *args)` a function of compiled code, with the result type `typer` gives."""
+    """Make `emit(context, builder, signature, *args)` a function of compiled code, whose result `typer` types."""
 
     def define(emit: Callable[..., Any]) -> Callable[..., Any]:
         def function(*args: Any) -> Any:

@@ -1,8 +1,8 @@
 """A record laid out for the sweep. All of this depends on the data alone, so it is done once.
 
-A group of up to `longest` intervals takes one lane. A longer one is cut into pieces of that length, which take a lane each.
-WIDE lanes of similar length make a block, whose steps are rows of times. A few blocks make a chunk, whose matrices fit in
-the cache. A chunk has two parts: its openings' rows, then its shuttings'.
+A group of up to `longest` intervals takes one lane. A longer one is cut into pieces of that length, which take a lane
+each. WIDE lanes of similar length make a block, whose steps are rows of times. A few blocks make a chunk, whose
+matrices fit in the cache. A chunk has two parts: its openings' rows, then its shuttings'.
 """
 
 from typing import NamedTuple
@@ -47,8 +47,8 @@ def _padded(values: Indices) -> Indices:
 def _lanes(offsets: Indices, short: Mask, longest: int) -> tuple[Indices, Indices, int, Indices, Indices]:
     """Each lane's first interval and length, how many lanes are for whole groups, and `order` and `groups`.
 
-    Groups with the same pattern of short intervals go side by side, so that many rows are all short or all long. Lengths
-    in a block are all odd or all even.
+    Groups with the same pattern of short intervals go side by side, so that many rows are all short or all long.
+    Lengths in a block are all odd or all even.
     """
     lengths = np.diff(offsets)
     pattern = np.add.reduceat(short * 0.5 ** np.minimum(_positions(lengths), 60), offsets[:-1])

@@ -24,7 +24,10 @@ def _groups(record: "Record") -> Groups:
 
 
 def _blocks(groups: Groups, size: int) -> Iterator[Groups]:
-    """Runs of about `size` intervals. A group that is longer is cut at shut times, and its parts start at equilibrium."""
+    """Runs of about `size` intervals.
+
+    A group that is longer is cut at shut times, and its parts start at equilibrium.
+    """
     durations, offsets, tres, tcrit = groups
     lengths, size = np.diff(offsets), size | 1
     for begin, end in zip(offsets[:-1][lengths > size], offsets[1:][lengths > size], strict=True):
@@ -32,12 +35,15 @@ def _blocks(groups: Groups, size: int) -> Iterator[Groups]:
             part = durations[first : min(first + size, end)]
             yield Groups(part, np.array([0, part.size]), tres, None)
     durations, offsets = durations[np.repeat(lengths <= size, lengths)], np.cumsum([0, *lengths[lengths <= size]])
-    for first, end in pairwise(np.flatnonzero(np.diff(offsets[:-1] // size, prepend=-1, append=-1))):
+    for first, end in pairwise(np.flatnonzero(np.diff(offsets[:-1] // size, prepend=-1, append=-1)).tolist()):
         yield Groups(durations[offsets[first] : offsets[end]], offsets[first : end + 1] - offsets[first], tres, tcrit)
 
 
 class Likelihood(Evaluator):
-    """The exact missed-events likelihood, as a function of all the mechanism's rates. One thread at a time may use it."""
+    """The exact missed-events likelihood, as a function of all the mechanism's rates.
+
+    One thread at a time may use it.
+    """
 
     def __init__(self, mechanism: "Mechanism", records: Sequence["Record"], nmax: int = 3) -> None:
         self.mechanism, self.records, self.nmax = mechanism, tuple(records), nmax
@@ -68,7 +74,7 @@ class Likelihood(Evaluator):
 
     @cached_property
     def _by_block(self) -> Evaluator:
-        size = max(7, sum(plan.groups.durations.size for plan in self.plans) // max(96, 4 * self._n_rates))
+        size = max(15, sum(plan.groups.durations.size for plan in self.plans) // max(64, 4 * self._n_rates))
         pairs = zip(self._schemes, self.plans, strict=True)
         return Evaluator(
             [Plan(scheme, block, self.nmax) for scheme, plan in pairs for block in _blocks(plan.groups, size)],

@@ -1,8 +1,8 @@
 """W(s) = sI − H(s), whose inverse is the Laplace transform of R(u) (Hawkes, Jalali & Colquhoun 1992).
 
 For the open states, H(s) = Q_AA + ∫₀^τ Ψ(v) exp(−sv) dv, where Ψ(v) = Q_AF exp(Q_FF v) Q_FA is the density of a missed
-shutting of length v. The integral is a Gauss sum, good to rounding for every root. Ψ is zero except among the gates: the
-states that have a transition to or from the other class. They come first.
+shutting of length v. The integral is a Gauss sum, good to rounding for every root. Ψ is zero except among the gates:
+the states that have a transition to or from the other class. They come first.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from core.channel.likelihood.algebra import Arena, empty, filled, multiply, product, zeros
-from core.channel.likelihood.elimination import size_of
+from core.channel.likelihood.elimination import Factors, backward, differences, size_of
 from core.channel.likelihood.grid import Grid, like_of
 from core.compiled import inline, routine
 
@@ -43,7 +43,8 @@ def is_slow(pencil: Pencil, s: Any) -> bool:
 def evaluate(arena: Arena, pencil: Pencil, s: Any) -> Point:
     """W and its derivatives at a real or complex s.
 
-    The row sums are s (1 + ∫ Q_AF exp(Q_FF v) 1 exp(−sv) dv) + exp(−sτ) Q_AF exp(Q_FF τ) 1, in which no rate is subtracted.
+    The row sums are s (1 + ∫ Q_AF exp(Q_FF v) 1 exp(−sv) dv) + exp(−sτ) Q_AF exp(Q_FF τ) 1, in which no rate is
+    subtracted.
     """
     k, g, parts = pencil.q.rows, pencil.gates, 2 if isinstance(s, complex) else 1
     decay = empty(arena, 3 * parts, pencil.nodes.cols, 0.0)
@@ -78,17 +79,34 @@ def _joined(parts: Grid, order: int, j: int, like: Any) -> Any:
 
 
 @routine
-def evaluate_back(
-    arena: Arena, pencil: Pencil, point: Point, d_h: Grid, d_slope: Grid, d_q: Grid, d_missed: Grid
-) -> None:
-    """Add to the derivatives by `q` and `missed`, for an objective that moves by Re Σ (d_h dH(s) + d_slope dH′(s))."""
-    g, parts = pencil.gates, point.decay.rows // 3
-    d_sums = zeros(arena, point.decay.rows, d_missed.cols)
-    for i in range(d_h.rows):
-        for j in range(d_h.cols):
-            d_q[i, j] += d_h[i, j].real
-            if i < g and j < g:
-                at = i * (g + 1) + j
-                d_sums[parts - 1, at], d_sums[2 * parts - 1, at] = -d_h[i, j].imag, -d_slope[i, j].imag
-                d_sums[0, at], d_sums[parts, at] = d_h[i, j].real, d_slope[i, j].real
-    multiply(d_missed, point.decay.T, d_sums, True)
+def add_bilinear(arena: Arena, d_h: Grid, x: Grid, factors: Factors, t: Grid, slow: bool) -> Grid:
+    """Note in `d_h` that the objective moves by x dH y, where y, the answer, is what `backward` makes of t.
+
+    For a slow s that is written in H's off-diagonal elements and W's row sums, which the last column is for, as the
+    elimination itself is. Derivatives by the diagonal would cancel against the others, with the loss of all their
+    digits.
+    """
+    k, y = t.cols, backward(arena, factors, t)
+    spread = differences(arena, factors, t, y) if slow else y
+    for i in range(k):
+        d_h[i, k] -= x[i] * y[i] if slow else 0.0
+        for j in range(k):
+            d_h[i, j] += x[i] * spread[i if slow else 0, j]
+    return y
+
+
+@routine
+def evaluate_back(arena: Arena, pencil: Pencil, s: Any, point: Point, d_h: Grid, d_slope: Grid, d: Pencil) -> None:
+    """Add to the derivatives by the pencil's parts, from those by H(s), as `add_bilinear` notes them, and by H′(s)."""
+    k, g, parts = pencil.q.rows, pencil.gates, point.decay.rows // 3
+    d_sums, late = zeros(arena, point.decay.rows, pencil.missed.cols), np.exp(-s * pencil.tres)
+    for i in range(k):
+        for j in range(k):
+            d.q[i, j] += d_h[i, j].real
+    for i in range(g):
+        d.escape[i] += (d_h[i, k] * late).real
+        for j in range(g + 1):
+            at, value, slope = i * (g + 1) + j, d_h[i, j] if j < g else d_h[i, k] * s, d_slope[i, j] if j < g else 0 * s
+            d_sums[parts - 1, at], d_sums[2 * parts - 1, at] = -value.imag, -slope.imag
+            d_sums[0, at], d_sums[parts, at] = value.real, slope.real
+    multiply(d.missed, point.decay.T, d_sums, True)

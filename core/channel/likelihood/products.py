@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from core.channel.likelihood.algebra import Arena, dot, empty, zeros
-from core.channel.likelihood.grid import Grid, band, row, store
+from core.channel.likelihood.grid import Grid, band, of_rows, row, store
 from core.channel.likelihood.lanes import SMALLEST, WIDE, Lanes, binary_scale, select, wide
 from core.compiled import inline, routine
 
@@ -23,25 +23,28 @@ class Block(NamedTuple):
 
 @inline
 def _matrix(block: Block, step: int, m: int) -> Grid:
-    return band(block.shuttings if step & 1 else block.openings, (step >> 1) * m * m, m * m)
+    return band(of_rows(block.shuttings if step & 1 else block.openings), (step >> 1) * m * m, m * m)
 
 
 @inline
 def _step(before: Grid, matrix: Grid, after: Grid, rows: int, m: int) -> Lanes:
     """`after` = `before` × `matrix`. The answer is the sum of its elements."""
     size = wide(0.0)
-    for a in range(rows):
+    for a in range(0, rows * m, m):
+        subtotal = wide(0.0)
         for j in range(m):
-            value = row(before, a * m) * row(matrix, j)
+            value = row(before, a) * row(matrix, j)
             for i in range(1, m):
-                value += row(before, a * m + i) * row(matrix, i * m + j)
-            store(after, a * m + j, 0, value)
-            size += value
+                value += row(before, a + i) * row(matrix, i * m + j)
+            store(after, a + j, 0, value)
+            subtotal += value
+        size += subtotal
     return size
 
 
 @inline
 def _run(block: Block, states: Grid, scales: Grid, rows: int, m: int, keep: bool) -> Lanes:
+    states = of_rows(states)
     n, first, power = rows * m, row(block.first, 0), wide(0.0)
     for step in range(block.steps):
         before = band(states, (step if keep else min(step, 2 - (step & 1))) * n, n)
@@ -59,7 +62,9 @@ def _run(block: Block, states: Grid, scales: Grid, rows: int, m: int, keep: bool
 
 @routine
 def run_vectors(block: Block, states: Grid, scales: Grid) -> Lanes:
-    """From the vector in the first m rows of `states`, write the vector after each step. The answer is the powers of two.
+    """From the vector in the first m rows of `states`, write the vector after each step.
+
+    The answer is the powers of two.
 
     The commonest m are spelled out so that their loops have fixed lengths.
     """
@@ -72,7 +77,9 @@ def run_vectors(block: Block, states: Grid, scales: Grid) -> Lanes:
 
 @routine
 def run_matrices(block: Block, states: Grid, scales: Grid, out: Grid) -> None:
-    """From the identity in the first m² rows of `states`, write each lane's product to `out`, and then its power of two."""
+    """From the identity in the first m² rows of `states`, write each lane's product to `out`, and then its power of
+    two.
+    """
     m = block.m
     if m == 2:
         power = _run(block, states, scales, 2, 2, False)
@@ -97,9 +104,16 @@ def finish(block: Block, states: Grid, end: Grid) -> Lanes:
 @routine
 def run_back(block: Block, states: Grid, scales: Grid, end: Grid, work: Grid, d_ends: Grid) -> None:
     """Replace each matrix by the derivative of ln L by it. Add those by the start vector, then the end, to `d_ends`."""
-    m = block.m
+    if block.m == 3:
+        _run_back(block, states, scales, end, work, d_ends, 3)
+    else:
+        _run_back(block, states, scales, end, work, d_ends, block.m)
+
+
+@inline
+def _run_back(block: Block, states: Grid, scales: Grid, end: Grid, work: Grid, d_ends: Grid, m: int) -> None:
     inverse = select(row(block.first, 0) < block.steps, 1.0 / finish(block, states, end), 0.0)
-    after, before = band(work, 0, m), band(work, m, m)
+    after, before = band(of_rows(work), 0, m), band(of_rows(work), m, m)
     for i in range(m):
         store(after, i, 0, row(end, i) * inverse)
         store(d_ends, m + i, 0, row(d_ends, m + i) + row(states, block.steps * m + i) * inverse)
@@ -142,8 +156,8 @@ def join(
 ) -> float:
     """ln L of the groups that were cut into pieces. `order` lists the pieces, and `groups` where each group's begin.
 
-    With rows in `d_ends`, add the derivatives by `start` and `end` to them, and write to `ends` the vectors that reach each
-    piece from before and from after.
+    With rows in `d_ends`, add the derivatives by `start` and `end` to them, and write to `ends` the vectors that reach
+    each piece from before and from after.
     """
     m, log_likelihood, power, running = start.cols, 0.0, 0.0, 1.0
     vector, work = empty(arena, 1, m, 0.0), zeros(arena, 1, m)

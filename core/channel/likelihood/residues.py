@@ -14,14 +14,16 @@ from core.channel.likelihood.elimination import (
     Factors,
     factor,
     flipped,
+    forward,
     last_pivot,
+    null_seed,
     null_vector,
     reciprocal,
     size_of,
     solve,
 )
 from core.channel.likelihood.grid import Grid, band, block, like_of
-from core.channel.likelihood.pencil import Pencil, Point, evaluate, evaluate_back, is_slow
+from core.channel.likelihood.pencil import Pencil, Point, add_bilinear, evaluate, evaluate_back, is_slow
 from core.compiled import inline, routine
 
 DECAY, FREQUENCY, SINE, OWNER, _WEIGHT, _WEIGHT_IMAG = range(6)
@@ -58,6 +60,8 @@ def _pole(arena: Arena, pencil: Pencil, s: Any) -> Pole:
             s -= step
         if attempt == 2 or size_of(step) < 1e-11 * size_of(s):
             break
+    if not size_of(step) < 1e-5 * size_of(s) and size_of(s) * pencil.tres < 10.0:
+        raise ArithmeticError("a root of det W is not one")
     for i in range(left.cols):
         left[i] *= scale
     return Pole(s, point, factors, right, left)
@@ -75,17 +79,17 @@ def resolvent(arena: Arena, gated: Gated, factors: Factors) -> Grid:
 
 
 @routine
-def resolvent_back(arena: Arena, gated: Gated, point: Point, factors: Factors, d_out: Grid, d: Gated) -> None:
+def resolvent_back(arena: Arena, gated: Gated, s: Any, point: Point, factors: Factors, d_out: Grid, d: Gated) -> None:
     k, like = gated.pencil.q.rows, d_out[0, 0]
-    d_h = filled(arena, k, k, like)
+    d_h = filled(arena, k, k + 1, like)
     for i in range(d_out.rows):
         x = solve(arena, flipped(factors), band(gated.first, i, 1), False)
-        y = solve(arena, factors, times(arena, band(d_out, i, 1), gated.leave.T), False)
+        t = forward(arena, factors, times(arena, band(d_out, i, 1), gated.leave.T), False)
+        y = add_bilinear(arena, d_h, x, factors, t, is_slow(gated.pencil, s))
         for j in range(k):
             d.first[i, j] += y[j].real
         add_outer(d.leave, x, band(d_out, i, 1), like_of(1.0, like))
-        add_outer(d_h, x, y, like_of(1.0, like))
-    evaluate_back(arena, gated.pencil, point, d_h, filled(arena, k, k, like), d.pencil.q, d.pencil.missed)
+    evaluate_back(arena, gated.pencil, s, point, d_h, filled(arena, k, k, like), d.pencil)
 
 
 @routine
@@ -105,14 +109,18 @@ def _pole_back(arena: Arena, gated: Gated, s: Any, moments: Grid, d: Gated) -> N
     r_slope, slope_c = times(arena, r, point.slope), times(arena, c, point.slope.T)
     for i in range(k):
         x[i], y[i] = x[i] - weight * r_slope[i], y[i] - weight * slope_c[i]
-    x, y = solve(arena, flipped(factors), x, True), solve(arena, factors, y, True)
+    d_h, d_slope, slow = filled(arena, k, k + 1, s), filled(arena, k, k, s), is_slow(gated.pencil, s)
+    x, y = (
+        solve(arena, flipped(factors), x, True),
+        add_bilinear(arena, d_h, r, factors, forward(arena, factors, y, True), slow),
+    )
     along = dot(times(arena, entered, band(moments, m, m)), left) - dot(r_slope, y) - dot(x, slope_c)
-    d_h, d_slope = filled(arena, k, k, s), filled(arena, k, k, s)
-    add_outer(d_h, r, y, one)
-    add_outer(d_h, x, c, one)
-    add_outer(d_h, r, c, along - weight * dot(times(arena, r, point.curve), c))
+    along -= weight * dot(times(arena, r, point.curve), c)
+    for i in range(k):
+        x[i] += along * r[i]
+    add_bilinear(arena, d_h, x, factors, null_seed(arena, factors), slow)
     add_outer(d_slope, r, c, weight)
-    evaluate_back(arena, gated.pencil, point, d_h, d_slope, d.pencil.q, d.pencil.missed)
+    evaluate_back(arena, gated.pencil, s, point, d_h, d_slope, d.pencil)
 
 
 @routine
@@ -167,7 +175,10 @@ def _record_pole(arena: Arena, gated: Gated, terms: Grid, matrices: Grid, count:
 
 @routine
 def expand(arena: Arena, gated: Gated, roots: Grid, longest: float, near: float) -> tuple[Grid, Grid]:
-    """The terms, and the flattened matrix of each, for u up to `longest`. Roots within the fraction `near` are close."""
+    """The terms, and the flattened matrix of each, for u up to `longest`.
+
+    Roots within the fraction `near` are close.
+    """
     pencil, owner, radius, most = gated.pencil, empty(arena, 1, roots.cols, 0), zeros(arena, 1, roots.cols), 0
     for i in range(roots.cols):
         owner[i] = -1
@@ -198,7 +209,10 @@ def expand(arena: Arena, gated: Gated, roots: Grid, longest: float, near: float)
 
 @inline
 def _moments(arena: Arena, d_terms: Grid, t: int, m: int, weight: Any) -> Grid:
-    """The two moments of term t, one above the other, times `weight`. Row 2t of `d_terms` is the first, 2t + 1 the second."""
+    """The two moments of term t, one above the other, times `weight`.
+
+    Row 2t of `d_terms` is the first, 2t + 1 the second.
+    """
     out = empty(arena, 2 * m, m, weight)
     for i in range(2 * m):
         for j in range(m):
@@ -220,7 +234,9 @@ def expand_back(arena: Arena, gated: Gated, terms: Grid, d_terms: Grid, d: Gated
         if weight != 0:
             point = evaluate(arena, pencil, s)
             factors = factor(arena, point.w, is_slow(pencil, s))
-            resolvent_back(arena, gated, point, factors, block(_moments(arena, d_terms, t, m, weight), 0, 0, m, m), d)
+            resolvent_back(
+                arena, gated, s, point, factors, block(_moments(arena, d_terms, t, m, weight), 0, 0, m, m), d
+            )
         elif t + 1 < terms.rows and terms[t + 1, SINE]:
             _pole_back(arena, gated, s, _moments(arena, d_terms, t, m, 1 + 0j), d)
         else:

@@ -57,8 +57,11 @@ def _assemble(pencil: Pencil, s: Lanes, decay: Grid, sums: Grid, w: Grid) -> Non
 
 @inline
 def _eliminate(w: Grid, k: int, s: Lanes, tres: float) -> tuple[Lanes, Lanes]:
-    """The number of negative pivots, and d ln det W / ds."""
-    count, log_slope = narrow(0.0), narrow(0.0)
+    """The number of negative pivots, and d ln det W / ds.
+
+    Next to a zero of any pivot but the last, rounding swamps the later ones. The count is then −1.
+    """
+    count, log_slope, doubt = narrow(0.0), narrow(0.0), narrow(0.0)
     slow = s * tres > -1.0
     for p in range(k):
         top = p * (k + 1)
@@ -71,6 +74,9 @@ def _eliminate(w: Grid, k: int, s: Lanes, tres: float) -> tuple[Lanes, Lanes]:
         pivot = select(pivot * pivot > 0.0, pivot, s * -1e-17)
         inverse = 1.0 / pivot
         count, log_slope = count + select(pivot < 0.0, 1.0, 0.0), log_slope + pivot_slope * inverse
+        if p + 1 < k:
+            steepness = pivot_slope * inverse * s
+            doubt += steepness * steepness
         for i in range(p + 1, k):
             value, slope = _get(w, i * (k + 1) + p)
             ratio = value * inverse
@@ -79,14 +85,14 @@ def _eliminate(w: Grid, k: int, s: Lanes, tres: float) -> tuple[Lanes, Lanes]:
                 above, above_slope = _get(w, top + j)
                 value, slope = _get(w, i * (k + 1) + j)
                 _put(w, i * (k + 1) + j, value - ratio * above, slope - ratio * above_slope - ratio_slope * above)
-    return count, log_slope
+    return select(doubt < 1e20, count, -1.0), log_slope
 
 
 @inline
 def _narrow_brackets(state: Grid, k: int) -> None:
     for trial in range(k):
         s = state[_AT, trial]
-        if state[_STATUS, trial] == _SEARCHING:
+        if state[_STATUS, trial] == _SEARCHING and state[_COUNT, trial] >= 0:
             for i in range(k):
                 if state[_LOW, i] < s < state[_HIGH, i]:
                     state[_LOW if i < state[_COUNT, trial] else _HIGH, i] = s
@@ -108,10 +114,12 @@ def _advance(state: Grid, i: int, k: int, bisect: bool, tres: float, reach: floa
     settled = abs(step) < 1e-6 * min(nearest, 1.0 / tres)
     if settled and heading:
         state[_AT, i], state[_STATUS, i] = s + step, _FOUND
-    elif high - low < -1e-10 * high:
+    elif high - low < -1e-8 * high:
         state[_AT, i], state[_STATUS, i] = (low + high) / 2, _FOUND
     elif high <= floor and state[_STATUS, 0] == _FOUND:
         state[_STATUS, i] = _TOO_FAST
+    elif state[_COUNT, i] < 0 and not bisect:
+        state[_AT, i] = s * (1 + (2e-9 if s - low > high - s else -2e-9))
     else:
         s += step
         if bisect or settled or not low < s < high:
@@ -130,7 +138,10 @@ def real_roots(arena: Arena, pencil: Pencil, guesses: Grid, reach: float) -> Gri
     for i in range(k):
         lowest = min(lowest, 2.001 * pencil.q[i, i])
     for i in range(k):
-        state[_AT, i], state[_LOW, i] = max(guesses[i], -_STRIDE / pencil.tres * (i + 1) / k, 0.99 * lowest), lowest
+        state[_AT, i], state[_LOW, i] = (
+            max(guesses[i] * 0.9993, -_STRIDE / pencil.tres * (i + 1) / k, 0.99 * lowest),
+            lowest,
+        )
     for iteration in range(400):
         for first in range(0, k, NARROW):
             s = narrow_at(state, _AT, first)

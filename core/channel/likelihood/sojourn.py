@@ -1,23 +1,14 @@
-"""The set-up: from a Q matrix to the tables of apparent openings and shuttings.
-
-Every transition between the classes passes through the gates of the class that has fewer, say m. So Q_AF = U_A L_F and
-Q_FA = U_F L_A, where U and L only select gates for that class, and are blocks of Q for the other. In a group's product
-an opening is then the m × m matrix N_A(t) = L_A exp(Q_AA τ) R_A(t − τ) U_A, however many states there are.
-Everything here also holds with A and F exchanged.
-"""
+"""The set-up: from a Q matrix to the tables of apparent openings and shuttings, and back again for the gradient."""
 
 import math
 from typing import NamedTuple
 
-from core.channel.likelihood.algebra import Arena, add, empty, scaled, zeros
+from core.channel.likelihood.algebra import Arena, add, empty, zeros
 from core.channel.likelihood.clock import (
     Clock,
     chebyshev_map,
-    gauss_map,
-    gauss_nodes,
     make_clock,
     panel_edges,
-    width_of,
 )
 from core.channel.likelihood.continuation import balanced_twin, continued_roots, is_balanced
 from core.channel.likelihood.delay import sample, sample_back, solve_delayed, solve_delayed_back
@@ -27,26 +18,9 @@ from core.channel.likelihood.pencil import Pencil, Point, evaluate
 from core.channel.likelihood.residues import Gated, expand, expand_back, resolvent, resolvent_back
 from core.channel.likelihood.roots import real_roots
 from core.channel.likelihood.series import Equation, Solution
+from core.channel.likelihood.stay import Side, Stay, stay_in, stay_in_back
 from core.channel.likelihood.tables import Table, TableAdjoint, degrees_needed
-from core.compiled import inline, routine
-
-
-class Side(NamedTuple):
-    """Where a class lies in Q, and whether its U and L are the selections."""
-
-    first: int
-    size: int
-    gates: int
-    selects: bool
-
-
-class Stay(NamedTuple):
-    """One dead time spent in a class."""
-
-    solution: Solution
-    leave: Grid  # U
-    survived: Grid  # L exp(Q_AA τ)
-    pencil: Pencil  # of the other class, whose missed events these stays are
+from core.compiled import routine
 
 
 class Sojourn(NamedTuple):
@@ -63,75 +37,6 @@ class Setup(NamedTuple):
     clock: Clock
     stays: tuple[Stay, Stay]
     sojourns: tuple[Sojourn, Sojourn]
-
-
-@inline
-def _within(q: Grid, side: Side) -> Grid:
-    return block(q, side.first, side.first, side.size, side.size)
-
-
-@inline
-def _into(q: Grid, side: Side, other: Side) -> Grid:
-    return block(q, other.first, side.first, other.gates, side.size)
-
-
-@inline
-def _out_of(q: Grid, side: Side, other: Side) -> Grid:
-    return block(q, side.first, other.first, side.size, other.gates)
-
-
-@routine
-def _by_width(arena: Arena, clock: Clock, by_node: Grid) -> Grid:
-    """Each panel's rows times its width."""
-    out, rows = zeros(arena, by_node.rows, by_node.cols), by_node.rows // clock.panels
-    for panel in range(clock.panels):
-        add(band(out, panel * rows, rows), band(by_node, panel * rows, rows), width_of(clock, panel))
-    return out
-
-
-@routine
-def _stay(arena: Arena, clock: Clock, q: Grid, side: Side, other: Side, m: int) -> Stay:
-    """Follow the rows of Q_FA and then of L_A through exp(Q_AA v), looking at them through Q_AF and a column of ones."""
-    g, extra = other.gates, m if side.selects else m - other.gates
-    start, probe, leave = zeros(arena, g + extra, side.size), zeros(arena, side.size, g + 1), zeros(arena, side.size, m)
-    add(start, _into(q, side, other), 1.0)
-    add(probe, _out_of(q, side, other), 1.0)
-    for i in range(side.size):
-        probe[i, g] = 1.0
-        if side.selects and i < side.gates:
-            start[g + i, i] = leave[i, i] = 1.0
-    if not side.selects:
-        add(leave, _out_of(q, side, other), 1.0)
-    solution = solve_delayed(arena, clock, 1, Equation(start, _within(q, side), probe, band(start, 0, 0)))
-    missed = sample(arena, solution, gauss_map(clock), g)
-    nodes, escape, per_panel = empty(arena, 1, missed.rows, 0.0), zeros(arena, 1, g), gauss_map(clock).rows
-    edges = panel_edges(arena, clock, 1)
-    for panel in range(clock.panels):
-        for n in range(per_panel):
-            nodes[panel * per_panel + n] = edges[panel] + gauss_nodes(clock)[n] * width_of(clock, panel)
-    for i in range(g):
-        for j in range(side.size):
-            escape[i] += solution.end[i, j]
-    pencil = Pencil(_within(q, other), g, _by_width(arena, clock, missed), nodes, escape, clock.tres)
-    return Stay(solution, leave, scaled(arena, band(solution.end, g + extra - m, m), 1.0), pencil)
-
-
-@routine
-def _stay_back(
-    arena: Arena, clock: Clock, stay: Stay, side: Side, other: Side, d: Gated, d_missed: Grid, d_q: Grid
-) -> None:
-    """`d.first` is the derivative by `survived`."""
-    solution, g = stay.solution, other.gates
-    d_end = zeros(arena, solution.end.rows, side.size)
-    add(band(d_end, d_end.rows - d.first.rows, d.first.rows), d.first, 1.0)
-    d_seen = sample_back(arena, solution, gauss_map(clock), _by_width(arena, clock, d_missed))
-    back = solve_delayed_back(arena, clock, solution, d_seen, d_end)
-    add(_within(d_q, side), back.q, 1.0)
-    add(_within(d_q, side), d.pencil.q, 1.0)
-    add(_into(d_q, side, other), band(back.start, 0, g), 1.0)
-    add(_out_of(d_q, side, other), block(back.probe, 0, 0, side.size, g), 1.0)
-    if not side.selects:
-        add(_out_of(d_q, side, other), d.leave, 1.0)
 
 
 @routine
@@ -188,7 +93,7 @@ def _sojourn(
     series = sample(arena, exact, chebyshev_map(clock), gated.first.rows)
     degrees = degrees_needed(arena, series, chebyshev_map(clock).rows)
     slowest = terms[0, 0] if terms.rows == 1 or terms[1, 2] == 0.0 else roots[0].real
-    table = Table(series, degrees, panel_edges(arena, clock, spans), terms, matrices, slowest)
+    table = Table(series, degrees, panel_edges(arena, clock, spans), terms, matrices, slowest, not balanced)
     return Sojourn(gated, exact, origin, factors, resolvent(arena, gated, factors), roots, table)
 
 
@@ -216,7 +121,7 @@ def set_up(
     m = max(sides[0].size, sides[1].size) if by_state else min(sides[0].gates, sides[1].gates)
     balanced = is_balanced(arena, q)
     clock = _clock(q, sides[0].size, tres, balanced)
-    stays = (_stay(arena, clock, q, sides[0], sides[1], m), _stay(arena, clock, q, sides[1], sides[0], m))
+    stays = (stay_in(arena, clock, q, sides[0], sides[1], m), stay_in(arena, clock, q, sides[1], sides[0], m))
     twin = q if balanced else balanced_twin(arena, q)
     return Setup(
         clock,
@@ -254,7 +159,7 @@ def _one_side(
             first[i, i] = 1.0
     gated = Gated(first, stay.leave, other_stay.pencil)
     exact = _exact(arena, clock, nmax - 1, q, side, other, gated, other_stay.survived)
-    twin_pencil = gated.pencil if balanced else _stay(arena, clock, twin, other, side, m).pencil
+    twin_pencil = gated.pencil if balanced else stay_in(arena, clock, twin, other, side, m).pencil
     return _sojourn(arena, clock, gated, exact, twin_pencil, balanced, nmax - 1, longest)
 
 
@@ -263,7 +168,7 @@ def blank_gated(arena: Arena, gated: Gated) -> Gated:
     """Zeros, to gather the derivatives by the parts of `gated`."""
     m, k, pencil = gated.first.rows, gated.first.cols, gated.pencil
     missed = zeros(arena, pencil.missed.rows, pencil.missed.cols)
-    blank = Pencil(zeros(arena, k, k), pencil.gates, missed, pencil.nodes, pencil.escape, pencil.tres)
+    blank = Pencil(zeros(arena, k, k), pencil.gates, missed, pencil.nodes, zeros(arena, 1, pencil.gates), pencil.tres)
     return Gated(zeros(arena, m, k), zeros(arena, k, m), blank)
 
 
@@ -287,7 +192,7 @@ def set_up_back(
             d_gated[own].first.rows,
         )
         expand_back(arena, sojourn.gated, sojourn.table.terms, d_tables[own].terms, d)
-        resolvent_back(arena, sojourn.gated, sojourn.origin, sojourn.factors, d_tables[own].whole, d)
+        resolvent_back(arena, sojourn.gated, 0.0, sojourn.origin, sojourn.factors, d_tables[own].whole, d)
         d_seen = sample_back(arena, sojourn.exact, chebyshev_map(clock), d_tables[own].series)
         back = solve_delayed_back(arena, clock, sojourn.exact, d_seen, zeros(arena, m, k))
         add(d_q, back.q, 1.0)
@@ -295,14 +200,14 @@ def set_up_back(
         add(d.leave, band(back.probe, side.first, side.size), 1.0)
         add(d_gated[1 - own].first, block(back.delayed, 0, other.first, m, other.size), 1.0)
     for own in range(2):
-        _stay_back(
+        stay_in_back(
             arena,
             clock,
             setup.stays[own],
             sides[own],
             sides[1 - own],
             d_gated[own],
-            d_gated[1 - own].pencil.missed,
+            d_gated[1 - own].pencil,
             d_q,
         )
     return d_q

@@ -1,4 +1,4 @@
-"""The sweep: a record's chunks, each filled with its intervals' matrices and multiplied out while it is in the cache."""
+"""The sweep: each chunk of a record is filled with its intervals' matrices, and multiplied out while in the cache."""
 
 import math
 from typing import NamedTuple
@@ -58,7 +58,9 @@ def make_bench(arena: Arena, sheet: Sheet, tables: tuple[Table, Table], m: int) 
 
 @inline
 def _part(sheet: Sheet, bench: Bench, chunk: int, shut: int) -> tuple[Grid, Grid, Grid, Grid]:
-    """A chunk's openings or shuttings: their rows of times, their part of the buffer, and the short ones' times and slots."""
+    """A chunk's openings or shuttings: their rows of times, their part of the buffer, and the short ones' times and
+    slots.
+    """
     part, entries = 2 * chunk + shut, bench.m * bench.m
     top, rows = sheet.parts[part, 0], sheet.parts[part + 1, 0] - sheet.parts[part, 0]
     first, count = sheet.parts[part, 1], sheet.parts[part + 1, 1] - sheet.parts[part, 1] - WIDE
@@ -133,7 +135,7 @@ def sweep_groups(
     mantissa = 1.0
     for lane in range(WIDE):
         mantissa *= work[lane]
-    return math.log(mantissa) + total(power) * math.log(2.0)
+    return math.log(mantissa) + float(total(power)) * math.log(2.0)
 
 
 @routine

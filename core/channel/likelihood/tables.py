@@ -11,8 +11,8 @@ import numpy as np
 
 from core.channel.likelihood.algebra import Arena, empty, multiply, product_columns, zeros
 from core.channel.likelihood.clock import MOST_DEGREES
-from core.channel.likelihood.grid import Grid, address_of, band, block, grid_at, load, row, scatter, store
-from core.channel.likelihood.lanes import LOG2_E, WIDE, Lanes, cosine, exp2, leading, total, wide
+from core.channel.likelihood.grid import Grid, address_of, band, block, grid_at, load, of_rows, row, scatter, store
+from core.channel.likelihood.lanes import LOG2_E, WIDE, Lanes, cosine, exp2, leading, select, total, wide
 from core.channel.likelihood.residues import DECAY, FREQUENCY, SINE
 from core.compiled import inline, routine
 
@@ -26,6 +26,7 @@ class Table(NamedTuple):
     terms: Grid
     matrices: Grid  # of the terms, flattened
     slowest: float
+    cancels: bool  # whether the terms can cancel, as they do where flow is one-way and a sojourn is improbably short
 
 
 class TableAdjoint(NamedTuple):
@@ -80,7 +81,10 @@ def _panel_rows(series: Grid, degrees: Grid, panel: int) -> Grid:
 
 @inline
 def _next_run(table: Table, times: Grid, first: int, polynomials: Grid) -> tuple[int, int]:
-    """The panel of the interval `first`, and how many from it on share that panel. Writes their Chebyshev polynomials."""
+    """The panel of the interval `first`, and how many from it on share that panel.
+
+    Writes their Chebyshev polynomials.
+    """
     edges, panel = table.edges, 0
     while panel + 2 < edges.cols and times[first] >= edges[panel + 1]:
         panel += 1
@@ -103,7 +107,7 @@ def fill_short(table: Table, times: Grid, slots: Grid, buffer: Grid, scratch: Sc
     while first < times.cols:
         panel, count = _next_run(table, times, first, scratch.polynomials)
         coefficients = _panel_rows(table.series, table.degrees, panel)
-        product_columns(scratch.values, coefficients.T, scratch.polynomials, 0, False, wide(0.0))
+        product_columns(of_rows(scratch.values), coefficients.T, of_rows(scratch.polynomials), 0, False, wide(0.0))
         for e in range(scratch.values.rows):
             scatter(buffer, e, block(slots, 0, first, 1, WIDE), row(scratch.values, e))
         first += count
@@ -134,9 +138,31 @@ def _term_function(table: Table, t: int, u: Lanes) -> Lanes:
 
 
 @routine
-def fill_long(table: Table, times: Grid, buffer: Grid, functions: Grid) -> None:
-    """Write the asymptotic matrices for rows of `times`, and keep the terms' functions of u. A negative row is all short."""
+def _spoil_cancelled(table: Table, times: Grid, buffer: Grid, functions: Grid) -> None:
+    """Make NaN the matrix of each interval whose terms have cancelled to nine digits."""
     count, entries = table.terms.rows, table.matrices.cols
+    for i in range(times.rows):
+        if times[i, 0] >= 0.0:
+            size, value = wide(0.0), wide(0.0)
+            for t in range(count):
+                weight, function = 0.0, row(functions, i * count + t)
+                for e in range(entries):
+                    weight += abs(table.matrices[t, e])
+                size += select(function > 0.0, weight, -weight) * function
+            for e in range(entries):
+                value += row(buffer, i * entries + e)
+            spoiled = select(value < 1e-9 * size, select(row(times, i) > 0.0, math.nan, 1.0), 1.0)
+            store(buffer, i * entries, 0, row(buffer, i * entries) * spoiled)
+
+
+@routine
+def fill_long(table: Table, times: Grid, buffer: Grid, functions: Grid) -> None:
+    """Write the asymptotic matrices for rows of `times`, and keep the terms' functions of u.
+
+    A negative row is all short.
+    """
+    count, entries = table.terms.rows, table.matrices.cols
+    times, buffer, functions = of_rows(times), of_rows(buffer), of_rows(functions)
     for t in range(count):
         for i in range(times.rows):
             if times[i, 0] >= 0.0:
@@ -151,6 +177,8 @@ def fill_long(table: Table, times: Grid, buffer: Grid, functions: Grid) -> None:
                 False,
                 wide(0.0),
             )
+    if table.cancels:
+        _spoil_cancelled(table, times, buffer, functions)
 
 
 @routine
@@ -191,7 +219,8 @@ def gather_lanes(d: TableAdjoint) -> None:
 
 @routine
 def tail_weights(arena: Arena, table: Table, u: float) -> tuple[Grid, Grid, float]:
-    """What to weight the rows of `series`, and the terms, by for the integral of N from u on; and the log of a factor left out.
+    """What to weight the rows of `series`, and the terms, by for the integral of N from u on; and the log of a factor
+    left out.
 
     Each term's weight is followed by that for its second moment.
     """

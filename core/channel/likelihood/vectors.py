@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from core.channel.likelihood.algebra import Arena, add, add_outer, dot, product, scaled, times, zeros
-from core.channel.likelihood.elimination import Factors, factor, flipped, null_vector, solve
+from core.channel.likelihood.algebra import Arena, add, add_outer, dot, multiply, product, scaled, times, zeros
+from core.channel.likelihood.elimination import Factors, backward, differences, factor, flipped, forward, null_vector
 from core.channel.likelihood.grid import Grid, address_of, band, grid_at
 from core.channel.likelihood.residues import Gated
 from core.channel.likelihood.sojourn import Setup
@@ -87,10 +87,9 @@ def boundary_vectors_back(
     d_entry = scaled(arena, band(d_ends, 0, 1), 1 / vectors.scale)
     add(d_entry, survival, -along / vectors.scale)
     add(d_survival, vectors.start, -along)
-    shut_entry = times(arena, vectors.entry, opening.whole)
     if tcrit > 0.0:
         d_tail, d_shut_entry = zeros(arena, 1, m * m), times(arena, d_entry, vectors.tail.T)
-        add_outer(_square(d_tail, m), shut_entry, d_entry, 1.0)
+        add_outer(_square(d_tail, m), times(arena, vectors.entry, opening.whole), d_entry, 1.0)
         add_outer(_square(d_tail, m), d_end, survival, 1.0)
         add(d_survival, times(arena, d_end, vectors.tail), 1.0)
         series, terms, _ = tail_weights(arena, shutting.table, max(0.0, tcrit - setup.clock.tres))
@@ -100,11 +99,14 @@ def boundary_vectors_back(
         d_entry = times(arena, d_shut_entry, opening.whole.T)
     else:
         add(band(d_survival, 1, 1), d_end, 1.0)
-    x = solve(arena, vectors.factors, d_entry, True)
+    t, cycle = forward(arena, vectors.factors, d_entry, True), product(arena, opening.whole, shutting.whole)
+    d_cycle = differences(arena, vectors.factors, t, backward(arena, vectors.factors, t))
     for i in range(m):
-        x[i] *= survival[i]
-    add_outer(d_tables[0].whole, vectors.entry, times(arena, x, shutting.whole.T), 1.0)
-    add_outer(d_tables[1].whole, shut_entry, x, 1.0)
+        for j in range(m):
+            d_survival[0, j] += vectors.entry[i] * cycle[i, j] * d_cycle[i, j]
+            d_cycle[i, j] *= vectors.entry[i] * survival[j]
+    multiply(d_tables[0].whole, d_cycle, scaled(arena, shutting.whole.T, 1.0), True)
+    multiply(d_tables[1].whole, opening.whole.T, d_cycle, True)
     for own in range(2):
         for i in range(m):
             for j in range(d_gated[own].first.cols):
