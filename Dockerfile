@@ -3,7 +3,7 @@ FROM python:3.11-slim-bookworm AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 COPY . .
-RUN UV_PROJECT_ENVIRONMENT=/opt/openshut uv sync --frozen --no-dev --no-editable --compile-bytecode
+RUN UV_PROJECT_ENVIRONMENT=/opt/openshut uv sync --frozen --no-dev --no-editable
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/openshut /opt/openshut

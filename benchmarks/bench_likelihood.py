@@ -1,4 +1,4 @@
-"""One evaluation of the likelihood beside hjcfit's, at different rates each call; its gradient; size, threads, compiling.
+"""The likelihood beside hjcfit's, at different rates each call; its gradient; size, threads and compiling.
 
 The two programs are timed in alternating spells, and each figure is the median of its spells.
 """
@@ -9,7 +9,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 import numpy as np
 from HJCFIT.likelihood import fitting, mcmc
@@ -29,7 +29,7 @@ def _ladder(n_open: int, n_shut: int) -> scalcs.Mechanism:
     rng = np.random.default_rng(n_shut)
     opened = [scalcs.State("A", f"O{i}", 5e-11) for i in range(n_open)]
     shut = [scalcs.State("B", f"C{i}", 0.0) for i in range(n_shut)]
-    links = [*zip(shut, shut[1:], strict=False), *zip(shut[::2], opened, strict=False)]
+    links = [*pairwise(shut), *zip(shut[::2], opened, strict=False)]
     pairs = [pair for link in links for pair in (link, link[::-1])]
     rates = [
         scalcs.Rate(10 ** rng.uniform(2.7, 4.3), a, b, name=f"{a.name}-{b.name}", limits=[1e-2, 1e6]) for a, b in pairs

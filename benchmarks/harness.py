@@ -40,7 +40,9 @@ def process(program: str, *args: object, cwd: Path | None = None, env: dict[str,
     )
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
-    return Process(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, child.returncode)
+    return Process(
+        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, child.returncode
+    )
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -19,5 +19,5 @@ def shared():
 
 @pytest.fixture(scope="session")
 def missing_program():
-    """Call this with a reason where a test needs a program that is absent: a skip, or a failure where it was installed."""
+    """Call this with a reason where a needed program is absent: a skip, or a failure where it was installed."""
     return pytest.fail if os.environ.get("OPENSHUT_REQUIRE_PROGRAMS") else pytest.skip

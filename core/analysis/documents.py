@@ -15,7 +15,7 @@ from core.types import Json, Vector
 if TYPE_CHECKING:
     from core.analysis.steps import Job
 
-PACKAGES = ("openshut", "numpy", "scipy", "numba", "scalcs", "dcio", "arviz-stats")
+PACKAGES = ("openshut", "numpy", "scipy", "numba", "scalcs", "arviz-stats")
 
 
 def to_json(document: object) -> bytes:

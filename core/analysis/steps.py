@@ -44,7 +44,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Slice:
-    """What a spell of work left: new files, and either the state to go on from or, at the task's end, the next stage."""
+    """What a spell of work left: new files, and the state to go on from or, at the task's end, the next stage."""
 
     files: dict[str, bytes] = field(default_factory=dict)
     state: bytes | None = None

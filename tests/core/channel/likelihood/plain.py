@@ -51,7 +51,7 @@ def _stationary(generator):
 
 
 def asymptotic_terms(q, own, tres):
-    """(root, residue) of R for a mechanism in detailed balance with distinct roots, less those 40/tres below the top."""
+    """(root, residue) of R, given detailed balance and distinct roots, less those 40/tres below the top."""
     q = _precise(q)
     scale = np.array([mp.sqrt(p) for p in _stationary(_matrix(q))], dtype=object)
     symmetric = scale[:, None] * q / scale

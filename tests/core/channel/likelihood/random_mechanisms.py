@@ -19,7 +19,7 @@ def _links(rng, k, extra):
 
 
 def _balanced(rng, k, extra, low, high):
-    """A tree's rates are independent. A link that closes a cycle gets one random rate, and a slower one from balance."""
+    """A tree's rates are independent. A link that closes a cycle gets a random rate, and a slower one by balance."""
     rates, energy = np.zeros((k, k)), np.zeros(k)
     order = rng.permutation(k)
     for n in range(1, k):
