@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -80,9 +81,9 @@ class Chain:
         """Consecutive pieces of one run as one chain, with their time and counts added and the last one's settings."""
         last = pieces[-1]
         keys = [key for key in _BY_ITERATION if getattr(last, key) is not None]
-        rows = {key: np.concatenate([getattr(piece, key) for piece in pieces]) for key in keys}
-        totals = {key: sum(getattr(piece, key) for piece in pieces) for key in ("seconds", "nevals", "nfailures")}
-        return replace(last, **rows, **totals)
+        joined: dict[str, Any] = {key: np.concatenate([getattr(piece, key) for piece in pieces]) for key in keys}
+        joined |= {key: sum(getattr(piece, key) for piece in pieces) for key in ("seconds", "nevals", "nfailures")}
+        return replace(last, **joined)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a NumPy archive that hjcfit reads too. As with `numpy.savez`, `.npz` is added if it is missing."""

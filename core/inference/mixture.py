@@ -95,7 +95,8 @@ def _splits(worth: float, k: int) -> int:
 def _shares(mixture: Mixture, z: Matrix) -> Matrix:
     terms = mixture.log_terms(z)
     shares: Matrix = np.exp(terms - terms.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
 
 
 def _maximise(z: Matrix, shares: Matrix) -> Mixture:
