@@ -17,7 +17,7 @@ from scalcs import mechanism as scalcs
 from scalcs.samples import samples
 
 import core
-from benchmarks.harness import CASES, ROOT, process, seconds, table
+from benchmarks.harness import CASES, ROOT, process, scalcs_sample, seconds, table
 from core.channel.grouping import make_record
 from core.channel.simulate import simulate
 
@@ -46,7 +46,7 @@ def _simulated(mechanism: scalcs.Mechanism, conc: float, n: int, tcrit: float | 
 def _inputs() -> Iterator[tuple[str, scalcs.Mechanism, list[core.Record], np.ndarray]]:
     for case in ("ch82", "achr", "glyr"):
         problem = core.load(CASES / f"{case}.toml")
-        yield f"`{case}`", getattr(samples, problem.spec.mechanism.sample)(), problem.records, problem.mechanism.guess
+        yield f"`{case}`", scalcs_sample(problem.spec.mechanism.sample), problem.records, problem.mechanism.guess
     three, twenty, five = _ladder(1, 2), _ladder(6, 14), samples.CH82()
     one_group = _simulated(five, 1e-6, 80_000)
     singles = core.Record(1e-6, [[t] for t in one_group.durations[::2]], TRES, 4e-3)
@@ -72,7 +72,7 @@ def beside_hjcfit() -> Iterator[tuple[object, ...]]:
     for name, mechanism, records, guess in _inputs():
         ours = core.LogPosterior(mechanism, records)
         groups = [fitting.Record(r.conc, tuple(map(tuple, r.as_lists())), r.tres, r.tcrit) for r in records]
-        theirs = mcmc.LogPosterior(mechanism, groups)
+        theirs = mcmc.LogPosterior(mechanism, groups, prior=mcmc.UniformPrior(guess / 10, guess * 10))
         points = guess * np.exp(0.1 * np.random.default_rng(0).normal(size=(200, len(guess))))
         difference = abs(ours.log_likelihood(guess) - theirs.log_likelihood(guess))
         peer, value, gradient = _per_call(

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 
 import numpy as np
-from scalcs.samples import samples
 
-from benchmarks.harness import CASES, process, seconds, table
+from benchmarks.harness import CASES, process, scalcs_sample, seconds, table
 from core.channel.mechanism import Mechanism, as_mechanism
 from core.spec import parse_mechanism
 
@@ -15,8 +14,7 @@ CALLS = 50
 
 
 def constraints(name: str, ec50: float | None) -> tuple[str, float, float, float]:
-    made = getattr(samples, name)()
-    theirs = made[0] if isinstance(made, tuple) else made
+    theirs = scalcs_sample(name)
     if ec50:
         theirs.set_EC50_constraint([rate.name for rate in theirs.Rates].index("k(+2a)"), ec50)
     ours = as_mechanism(theirs)

@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from scalcs.mechanism import Mechanism
+from scalcs.samples import samples
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 CASES = SHARED / "cases"
@@ -43,6 +46,11 @@ def process(program: str, *args: object, cwd: Path | None = None, env: dict[str,
     return Process(
         time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, child.returncode
     )
+
+
+def scalcs_sample(name: str) -> Mechanism:
+    made = getattr(samples, name)()
+    return made[0] if isinstance(made, tuple) else made
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -12,7 +12,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,12 +35,29 @@ def entry_point(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """A function that only kernels call. It counts no references, so it cannot create arrays."""
-    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+    return cast(Function, _inner(function, forceinline=False))
+
+
+def section(function: Function) -> Function:
+    """A routine with one caller, compiled as a part of it.
+
+    numba optimises each routine together with all that it calls, so every level of calls adds to the wait.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
 
 
 def inline(function: Function) -> Function:
     """A routine that is always merged into its callers."""
-    return cast(Function, register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function))
+    return cast(Function, _inner(function, forceinline=True))
+
+
+def _inner(function: Callable[..., Any], forceinline: bool) -> Any:
+    """Compiled once for each set of argument types. numba alone would do it again for each constant argument."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": forceinline}
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, named: template(tuple(map(numba.types.unliteral, args)), named)
+    return compiled
 
 
 @cache
@@ -50,17 +66,20 @@ def _digest(folder: Path) -> str:
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
-    """Says, once, why the program has paused. numba raises this event only when its cache has no answer."""
+    """Says why the program has paused. numba raises this event only when its cache has no answer."""
 
-    said = False
+    def __init__(self, slow: object) -> None:
+        self.slow = slow
 
     def on_start(self, compilation: Any) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("core."):
-            self.said = True
+        if compilation.data["dispatcher"] is self.slow:
             print(_NOTICE, file=sys.stderr, flush=True)
 
     def on_end(self, compilation: Any) -> None:
         pass
 
 
-event.register("numba:compile", _Notice())
+def announced(slow: Function) -> Function:
+    """A kernel that takes so long to compile that the user is told."""
+    event.register("numba:compile", _Notice(slow))
+    return slow

@@ -45,11 +45,11 @@ class Sojourn:
 
     def integral(self, lo: ArrayLike = 0.0, hi: ArrayLike = math.inf) -> NDArray[np.float64]:
         """∫ G(t) dt between bounds, which may be arrays."""
-        return self._from(lo, 0) - self._from(hi, 0)
+        return self._between(lo, hi, 0)
 
     def moment(self, lo: ArrayLike = 0.0, hi: ArrayLike = math.inf) -> NDArray[np.float64]:
         """∫ t G(t) dt between bounds, which may be arrays."""
-        return self._from(lo, 1) - self._from(hi, 1)
+        return self._between(lo, hi, 1)
 
     @cached_property
     def roots(self) -> NDArray[Any]:
@@ -89,21 +89,34 @@ class Sojourn:
         values = self._flat(u.ravel()).reshape(*u.shape, len(self._to_states))
         return np.asarray(np.einsum("in,ine->ie", half * _WEIGHTS * (u + self._tres) ** order, values))
 
-    def _from(self, bound: ArrayLike, order: int) -> NDArray[np.float64]:
-        """∫ tᵒʳᵈᵉʳ G(t) dt from `bound` on: the asymptotic part in closed form, and the exact part panel by panel."""
-        u = np.maximum(np.ravel(bound) - self._tres, 0.0)
-        edges, s = self._table.edges, self._exponents
-        start = np.clip(u, edges[-1], 1e100)[:, None]
-        flat = (
-            self._phase * np.exp(s * start) / -s * (start + self._tres - 1 / s) ** order
-        ).real @ self._table.matrices
+    def _between(self, lo: ArrayLike, hi: ArrayLike, order: int) -> NDArray[np.float64]:
+        """∫ tᵒʳᵈᵉʳ G(t) dt."""
+        bounds = np.array(np.broadcast_arrays(lo, hi), dtype=float)
+        u = np.maximum(bounds.reshape(2, -1) - self._tres, 0.0)
+        flat = self._asymptotic(*np.clip(u, self._table.edges[-1], 1e50), order)
+        flat += np.subtract(*np.split(self._exact_from(u.ravel(), order), 2))
+        return np.asarray(flat @ self._to_states).reshape(*bounds.shape[1:], *self._shape)
+
+    def _asymptotic(self, start: Vector, end: Vector, order: int) -> Matrix:
+        """In closed form. A difference of two tails would lose the digits of a slow term over a short span."""
+        s, start, span = self._exponents, start[:, None], (end - start)[:, None]
+        z = s * span
+        weights = np.expm1(z) / s
+        if order:
+            timed = np.where(abs(z) < 1e-4, span**2 * (1 / 2 + z / 3 + z**2 / 8), (span * np.exp(z) - weights) / s)
+            weights = weights * (start + self._tres) + timed
+        return np.asarray((self._phase * np.exp(s * start) * weights).real @ self._table.matrices)
+
+    def _exact_from(self, u: Vector, order: int) -> Matrix:
+        """From each u to the end of the exact part, panel by panel."""
+        edges, flat = self._table.edges, np.zeros((u.size, len(self._to_states)))
         if (short := np.flatnonzero(u < edges[-1])).size:
             following = np.searchsorted(edges, u[short], side="right")
             parts = self._gauss(
                 np.concatenate([u[short], edges]), np.concatenate([edges[following], edges[1:], edges[-1:]]), order
             )
-            flat[short] += parts[: short.size] + np.cumsum(parts[short.size :][::-1], axis=0)[::-1][following]
-        return np.asarray(flat @ self._to_states).reshape(*np.shape(bound), *self._shape)
+            flat[short] = parts[: short.size] + np.cumsum(parts[short.size :][::-1], axis=0)[::-1][following]
+        return flat
 
 
 @lru_cache(maxsize=64)

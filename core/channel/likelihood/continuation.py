@@ -10,7 +10,7 @@ from core.channel.likelihood.algebra import Arena, empty, filled, scaled, zeros
 from core.channel.likelihood.elimination import balance_of, factor, flipped, null_vector, reciprocal, solve
 from core.channel.likelihood.grid import Grid, band, block
 from core.channel.likelihood.pencil import Pencil, evaluate, is_slow
-from core.compiled import routine
+from core.compiled import routine, section
 
 
 @routine
@@ -108,7 +108,7 @@ def _without_fast(roots: Grid, count: int, depth: float) -> int:
     return count
 
 
-@routine
+@section
 def continued_roots(arena: Arena, pencil: Pencil, twin: Pencil, start: Grid, reach: float) -> Grid:
     """Follow the twin's roots, `start`, to those of `pencil`.
 
@@ -139,7 +139,7 @@ def continued_roots(arena: Arena, pencil: Pencil, twin: Pencil, start: Grid, rea
     raise ArithmeticError("the complex roots of det W could not be followed")
 
 
-@routine
+@section
 def _polished(arena: Arena, pencil: Pencil, roots: Grid, count: int, reach: float) -> Grid:
     _refine(arena, pencil, pencil, 0.0, block(roots, 0, 0, 1, count), 1e-9, 40)
     for i in range(count):

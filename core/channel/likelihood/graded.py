@@ -5,7 +5,7 @@ above it. Its exponential steps across a panel, and is squared each time the pan
 died away by the time that panels are too wide to follow it.
 """
 
-from core.channel.likelihood.algebra import Arena, add, copy, empty, multiply, product, scaled, zeros
+from core.channel.likelihood.algebra import Arena, add, copy, empty, multiply, product, scaled, times, zeros
 from core.channel.likelihood.clock import STEPS, Clock, doublings_at, make_clock
 from core.channel.likelihood.grid import Grid, band, block
 from core.channel.likelihood.series import (
@@ -16,7 +16,7 @@ from core.channel.likelihood.series import (
     solve_by_series,
     solve_by_series_back,
 )
-from core.compiled import routine
+from core.compiled import routine, section
 
 
 @routine
@@ -37,13 +37,47 @@ def _first_step(arena: Arena, clock: Clock, spans: int, equation: Equation) -> t
 
 
 @routine
+def _lost_in(arena: Arena, q: Grid, h: float) -> Grid:
+    """1 − exp(Qh) 1 for a short step, by its own series."""
+    lost, term = zeros(arena, 1, q.rows), zeros(arena, 1, q.rows)
+    for i in range(q.rows):
+        for j in range(q.rows):
+            term[i] -= q[i, j]
+    weight = 1.0
+    for n in range(1, 12):
+        weight /= n
+        term = scaled(arena, term, h)
+        add(lost, term, weight)
+        term = times(arena, term, q.T)
+    return lost
+
+
+@routine
+def _square(arena: Arena, step: Grid, lost: Grid, out: Grid) -> None:
+    """Square a step, and make the rows of its diagonal blocks add up to 1 − `lost`.
+
+    Left alone, the rounding error of those sums would double with each squaring.
+    """
+    k = lost.cols
+    multiply(out, step, step, False)
+    add(lost, times(arena, lost, block(step, 0, 0, k, k).T), 1.0)
+    for i in range(out.rows):
+        first, kept = i - i % k, 0.0
+        for j in range(first, first + k):
+            kept += out[i, j]
+        for j in range(first, first + k if kept > 0.5 else first):
+            out[i, j] *= (1.0 - lost[i % k]) / kept
+
+
+@section
 def solve_graded(arena: Arena, clock: Clock, spans: int, equation: Equation) -> Solution:
     m, k = equation.start.rows, equation.q.rows
     wide, size, panels = spans * k, m * clock.terms, spans * clock.panels
     steps, starts = empty(arena, (clock.doublings + 1) * wide, wide, 0.0), zeros(arena, m, wide)
     copy(steps, _first_step(arena, clock, spans, equation)[1].end)
+    lost = _lost_in(arena, equation.q, clock.width / STEPS)
     for at in range(0, steps.rows - wide, wide):
-        multiply(band(steps, at + wide, wide), band(steps, at, wide), band(steps, at, wide), False)
+        _square(arena, band(steps, at, wide), lost, band(steps, at + wide, wide))
     series, seen = empty(arena, panels * size, wide, 0.0), empty(arena, panels * size, equation.probe.cols, 0.0)
     end = equation.start
     for span in range(spans):
@@ -58,7 +92,7 @@ def solve_graded(arena: Arena, clock: Clock, spans: int, equation: Equation) -> 
     return Solution(equation, steps, series, seen, end)
 
 
-@routine
+@section
 def _steps_back(
     arena: Arena, clock: Clock, spans: int, solution: Solution, d_steps: Grid, d_starts: Grid, d_probe: Grid
 ) -> Equation:
@@ -81,7 +115,7 @@ def _steps_back(
     return Equation(block(d_starts, 0, 0, d_starts.rows, k), d_q, d_probe, d_delayed)
 
 
-@routine
+@section
 def solve_graded_back(arena: Arena, clock: Clock, solution: Solution, d_seen: Grid, d_end: Grid) -> Equation:
     m, k, wide, probe = d_end.rows, d_end.cols, solution.step.cols, solution.equation.probe
     size, spans = m * clock.terms, wide // k

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, overload_attribute, register_model, type_callable
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr, lower_builtin, lower_getattr, models, register_model, type_callable
 from numba.extending import make_attribute_wrapper as expose
 
 from core.channel.likelihood.lanes import NARROW, WIDE, LanesType, primitive
@@ -86,13 +87,21 @@ lower_builtin(operator.getitem, GridType, types.Any)(_get)
 lower_builtin(operator.setitem, GridType, types.Any, types.Any)(_set)
 
 
-@primitive(lambda grid: GridType(grid.dtype, not grid.transposed))
-def _transpose(context: Any, builder: Any, signature: Any, grid: Any) -> Any:
+# An inlined overload would be shorter. But numba then removes what it takes for dead code, such as a store to a view.
+@infer_getattr
+class _Attributes(AttributeTemplate):  # type: ignore[misc]
+    key = GridType
+
+    def resolve_T(self, grid: GridType) -> GridType:
+        return GridType(grid.dtype, not grid.transposed)
+
+
+def _transpose(context: Any, builder: Any, kind: GridType, grid: Any) -> Any:
     data, rows, cols, stride = _fields(builder, grid)
-    return _make(context, builder, signature.return_type, data, cols, rows, stride)
+    return _make(context, builder, kind, data, cols, rows, stride)
 
 
-overload_attribute(GridType, "T", inline="always")(lambda grid: lambda grid: _transpose(grid))
+lower_getattr(GridType, "T")(_transpose)
 
 
 @primitive(lambda address, rows, cols, stride, like: GridType(types.unliteral(like)))

@@ -26,7 +26,7 @@ from core.channel.likelihood.tables import (
     make_scratch,
 )
 from core.channel.likelihood.vectors import Vectors, boundary_vectors, boundary_vectors_back
-from core.compiled import entry_point, inline, kernel, routine
+from core.compiled import announced, entry_point, inline, kernel, section
 from core.types import Indices, Matrix, Vector
 
 FIELDS = (
@@ -44,7 +44,7 @@ def _field(record: Grid, field: int, like: float) -> Grid:
     return grid_at(record[field, 0], record[field, 1], record[field, 2], record[field, 2], like)
 
 
-@routine
+@section
 def _q_matrix(arena: Arena, k: int, transitions: Grid, scale: Grid, rates: Grid) -> Grid:
     q = zeros(arena, k, k)
     for n in range(transitions.rows):
@@ -77,7 +77,7 @@ def _note(out: Grid, at: int, grid: Grid) -> None:
     out[at], out[at + 1], out[at + 2], out[at + 3] = address_of(grid), grid.rows, grid.cols, grid.stride
 
 
-@routine
+@section
 def _export(setup: Setup, vectors: Vectors, out: Grid) -> None:
     """Say where the set-up's results lie in the arena: for each class 32 numbers, as `exported.py` reads them."""
     for own in range(2):
@@ -91,7 +91,7 @@ def _export(setup: Setup, vectors: Vectors, out: Grid) -> None:
         out[at + 28], out[at + 29], out[at + 30] = address_of(table.edges), table.slowest, vectors.log_scale
 
 
-@routine
+@section
 def _sweep(
     arena: Arena,
     record: Grid,
@@ -130,7 +130,7 @@ def _sweep(
     return value
 
 
-@routine
+@section
 def _run_task(arena: Arena, record: Grid, task: Grid, mode: int, rates: Grid, out: Grid) -> float:
     """counts: open and shut states, their gates, nmax, most rows, the first chunk of pieces, groups.
 
@@ -164,6 +164,7 @@ def _run_task(arena: Arena, record: Grid, task: Grid, mode: int, rates: Grid, ou
     return value
 
 
+@announced
 @entry_point
 def run_tasks(directory: Indices, tasks: Indices, mode: int, rates: Vector, memory: Vector, out: Vector) -> float:
     """Do tasks of (record, first chunk, end chunk).

@@ -24,7 +24,7 @@ from core.channel.likelihood.elimination import (
 )
 from core.channel.likelihood.grid import Grid, band, block, like_of
 from core.channel.likelihood.pencil import Pencil, Point, add_bilinear, evaluate, evaluate_back, is_slow
-from core.compiled import inline, routine
+from core.compiled import inline, routine, section
 
 DECAY, FREQUENCY, SINE, OWNER, _WEIGHT, _WEIGHT_IMAG = range(6)
 """Columns of a table of terms. A term is exp(decay u) times cos(frequency u) or, on the next row, the sine."""
@@ -173,7 +173,7 @@ def _record_pole(arena: Arena, gated: Gated, terms: Grid, matrices: Grid, count:
     return _record(terms, matrices, count, pole.s, 0j, z, owner)
 
 
-@routine
+@section
 def expand(arena: Arena, gated: Gated, roots: Grid, longest: float, near: float) -> tuple[Grid, Grid]:
     """The terms, and the flattened matrix of each, for u up to `longest`.
 
@@ -222,7 +222,7 @@ def _moments(arena: Arena, d_terms: Grid, t: int, m: int, weight: Any) -> Grid:
     return out
 
 
-@routine
+@section
 def expand_back(arena: Arena, gated: Gated, terms: Grid, d_terms: Grid, d: Gated) -> None:
     """Add to the derivatives by F, U and the pencil, from the moments that the sweep gathered for each term."""
     m, pencil = gated.first.rows, gated.pencil

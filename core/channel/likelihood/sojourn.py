@@ -20,7 +20,7 @@ from core.channel.likelihood.roots import real_roots
 from core.channel.likelihood.series import Equation, Solution
 from core.channel.likelihood.stay import Side, Stay, stay_in, stay_in_back
 from core.channel.likelihood.tables import Table, TableAdjoint, degrees_needed
-from core.compiled import routine
+from core.compiled import routine, section
 
 
 class Sojourn(NamedTuple):
@@ -54,7 +54,7 @@ def _guess_roots(arena: Arena, origin: Point, factors: Factors) -> Grid:
     return guesses
 
 
-@routine
+@section
 def _roots(arena: Arena, pencil: Pencil, twin: Pencil, balanced: bool, guesses: Grid, spans: int) -> Grid:
     """The roots that count once `spans` dead times have passed: the others have fallen by exp(−30) or more by then."""
     reach = 24.0 if spans > 1 else 30.0
@@ -69,7 +69,7 @@ def _roots(arena: Arena, pencil: Pencil, twin: Pencil, balanced: bool, guesses: 
     return roots
 
 
-@routine
+@section
 def _exact(
     arena: Arena, clock: Clock, spans: int, q: Grid, side: Side, other: Side, gated: Gated, survived: Grid
 ) -> Solution:
@@ -82,7 +82,7 @@ def _exact(
     return solve_delayed(arena, clock, spans, Equation(start, q, probe, delayed))
 
 
-@routine
+@section
 def _sojourn(
     arena: Arena, clock: Clock, gated: Gated, exact: Solution, twin: Pencil, balanced: bool, spans: int, longest: float
 ) -> Sojourn:
@@ -110,7 +110,7 @@ def _clock(q: Grid, n_open: int, tres: float, balanced: bool) -> Clock:
     )
 
 
-@routine
+@section
 def set_up(
     arena: Arena, q: Grid, sides: tuple[Side, Side], tres: float, nmax: int, longest: Grid, by_state: bool
 ) -> Setup:
@@ -172,7 +172,7 @@ def blank_gated(arena: Arena, gated: Gated) -> Gated:
     return Gated(zeros(arena, m, k), zeros(arena, k, m), blank)
 
 
-@routine
+@section
 def set_up_back(
     arena: Arena,
     setup: Setup,

@@ -22,7 +22,7 @@ from core.channel.likelihood.grid import Grid, band, block
 from core.channel.likelihood.pencil import Pencil
 from core.channel.likelihood.residues import Gated
 from core.channel.likelihood.series import Equation, Solution
-from core.compiled import inline, routine
+from core.compiled import inline, routine, section
 
 
 class Side(NamedTuple):
@@ -94,7 +94,7 @@ def stay_in(arena: Arena, clock: Clock, q: Grid, side: Side, other: Side, m: int
     return Stay(solution, leave, scaled(arena, band(solution.end, g + extra - m, m), 1.0), pencil)
 
 
-@routine
+@section
 def stay_in_back(
     arena: Arena, clock: Clock, stay: Stay, side: Side, other: Side, d: Gated, d_pencil: Pencil, d_q: Grid
 ) -> None:

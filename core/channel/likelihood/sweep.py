@@ -17,7 +17,7 @@ from core.channel.likelihood.tables import (
     fill_short_back,
     make_scratch,
 )
-from core.compiled import inline, routine
+from core.compiled import inline, routine, section
 
 
 class Sheet(NamedTuple):
@@ -81,7 +81,7 @@ def _fill(sheet: Sheet, bench: Bench, tables: tuple[Table, Table], chunk: int) -
         fill_short(tables[shut], short_times, slots, bench.buffer, bench.scratch)
 
 
-@routine
+@section
 def _fill_back(
     sheet: Sheet, bench: Bench, tables: tuple[Table, Table], chunk: int, d: tuple[TableAdjoint, TableAdjoint]
 ) -> None:
@@ -99,7 +99,7 @@ def _block(sheet: Sheet, bench: Bench, index: int) -> Block:
     return Block(steps, band(sheet.firsts, index, 1), openings, shuttings, bench.m)
 
 
-@routine
+@section
 def sweep_groups(
     arena: Arena,
     sheet: Sheet,
@@ -138,7 +138,7 @@ def sweep_groups(
     return math.log(mantissa) + float(total(power)) * math.log(2.0)
 
 
-@routine
+@section
 def sweep_pieces(
     sheet: Sheet, bench: Bench, tables: tuple[Table, Table], chunks: tuple[int, int], products: Grid
 ) -> None:
@@ -153,7 +153,7 @@ def sweep_pieces(
             run_matrices(_block(sheet, bench, index), bench.states, bench.scales, out)
 
 
-@routine
+@section
 def sweep_pieces_back(
     arena: Arena,
     sheet: Sheet,

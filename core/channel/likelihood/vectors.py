@@ -8,7 +8,7 @@ from core.channel.likelihood.grid import Grid, address_of, band, grid_at
 from core.channel.likelihood.residues import Gated
 from core.channel.likelihood.sojourn import Setup
 from core.channel.likelihood.tables import TableAdjoint, tail_weights
-from core.compiled import inline, routine
+from core.compiled import inline, routine, section
 
 
 class Vectors(NamedTuple):
@@ -48,7 +48,7 @@ def _square(flat: Grid, m: int) -> Grid:
     return grid_at(address_of(flat), m, m, m, 0.0)
 
 
-@routine
+@section
 def boundary_vectors(arena: Arena, setup: Setup, tcrit: float) -> Vectors:
     """Equilibrium vectors or, for a positive `tcrit`, those of a group between shut times longer than it.
 
@@ -70,7 +70,7 @@ def boundary_vectors(arena: Arena, setup: Setup, tcrit: float) -> Vectors:
     return Vectors(scaled(arena, start, 1 / scale), end, log_scale, survival, factors, entry, tail, scale)
 
 
-@routine
+@section
 def boundary_vectors_back(
     arena: Arena,
     setup: Setup,
