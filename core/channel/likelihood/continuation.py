@@ -60,26 +60,35 @@ def _log_slope(arena: Arena, pencil: Pencil, twin: Pencil, blend: float, s: comp
     return trace
 
 
+@section
+def _aberth_step(arena: Arena, pencil: Pencil, twin: Pencil, blend: float, roots: Grid, i: int) -> float:
+    """Move root i, and give the relative size of its step."""
+    slope = _log_slope(arena, pencil, twin, blend, roots[i])
+    if not math.isfinite(abs(slope)):
+        return 0.0
+    for j in range(roots.cols):
+        slope -= reciprocal(roots[i] - roots[j]) if roots[i] != roots[j] else 0j
+    step = reciprocal(slope)
+    roots[i] -= step
+    return float(abs(step) / min(abs(roots[i]), 10 / pencil.tres))
+
+
 @routine
-def _refine(
-    arena: Arena, pencil: Pencil, twin: Pencil, blend: float, roots: Grid, tolerance: float, most: int
-) -> float:
-    """Aberth's iteration, in place. The answer is the largest relative step of its last round."""
-    worst = math.inf
+def _refine(arena: Arena, pencil: Pencil, twin: Pencil, blend: float, roots: Grid, tolerance: float, most: int) -> bool:
+    """Aberth's iteration, in place. A root rests once its step is small. They have settled if a round of all agrees."""
+    sizes, everyone = empty(arena, 1, roots.cols, 0.0), True
     for _ in range(most):
-        worst = 0.0
+        moved = False
         for i in range(roots.cols):
-            slope = _log_slope(arena, pencil, twin, blend, roots[i])
-            if math.isfinite(abs(slope)):
-                for j in range(roots.cols):
-                    slope -= reciprocal(roots[i] - roots[j]) if roots[i] != roots[j] else 0j
-                step = reciprocal(slope)
-                roots[i] -= step
-                size = abs(step) / min(abs(roots[i]), 10 / pencil.tres)
-                worst = max(worst, size) if math.isfinite(size) else math.inf
-        if not tolerance < worst < math.inf:
-            break
-    return worst
+            if everyone or sizes[i] > tolerance:
+                sizes[i] = _aberth_step(arena, pencil, twin, blend, roots, i)
+                if not math.isfinite(sizes[i]):
+                    return False
+                moved = moved or sizes[i] > tolerance
+        if everyone and not moved:
+            return True
+        everyone = not moved
+    return False
 
 
 @routine
@@ -118,16 +127,20 @@ def continued_roots(arena: Arena, pencil: Pencil, twin: Pencil, start: Grid, rea
     roots, trial = filled(arena, 1, 2 * pencil.q.rows, 0j), empty(arena, 1, 2 * pencil.q.rows, 0j)
     for i in range(count):
         roots[i] = start[i]
+    mark = arena[0]
     for _ in range(2000):
+        arena[0] = mark
         for i in range(count):  # off the real axis and off each other, which the iteration would never leave
             trial[i] = roots[i] + 1e-3 * min(abs(roots[i]), 1 / pencil.tres) * complex(
                 math.cos(1 + 2.4 * i), math.sin(1 + 2.4 * i)
             )
-        settled = _refine(arena, pencil, twin, blend * keep, block(trial, 0, 0, 1, count), 1e-3, 30) <= 1e-3
+        settled = _refine(arena, pencil, twin, blend * keep, block(trial, 0, 0, 1, count), 1e-3, 30)
         for i in range(count):
             settled = settled and abs(trial[i] - roots[i]) * pencil.tres < 1.0
         if not settled:
             keep = math.sqrt(keep) if keep > 0.0 else 0.25
+            if keep > 1 - 1e-9:
+                break
             continue
         for i in range(count):
             roots[i] = trial[i]

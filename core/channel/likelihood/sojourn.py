@@ -89,7 +89,7 @@ def _sojourn(
     origin = evaluate(arena, gated.pencil, 0.0)
     factors = factor(arena, origin.w, True)
     roots = _roots(arena, gated.pencil, twin, balanced, _guess_roots(arena, origin, factors), spans)
-    terms, matrices = expand(arena, gated, roots, longest, 1e-4 if balanced else 2e-2)
+    terms, matrices = expand(arena, gated, roots, longest, 3e-3 if balanced else 2e-2)
     series = sample(arena, exact, chebyshev_map(clock), gated.first.rows)
     degrees = degrees_needed(arena, series, chebyshev_map(clock).rows)
     slowest = terms[0, 0] if terms.rows == 1 or terms[1, 2] == 0.0 else roots[0].real

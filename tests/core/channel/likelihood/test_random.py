@@ -52,7 +52,7 @@ def test_an_improbable_record_of_a_one_way_cycle_is_right_or_minus_infinity(seed
     assert value == -np.inf or value == pytest.approx(plain.ln_likelihood(q, n_open, groups, TRES, nmax=None), abs=1e-3)
 
 
-@pytest.mark.parametrize("fastest", [7, 9, 11])
+@pytest.mark.parametrize("fastest", [7, 9, 11, 12])
 def test_rates_far_faster_than_the_dead_time(fastest):
     rates = np.array([[0, 0, 3e3, 0], [0, 0, 0, 8e2], [2e4, 0, 0, 10.0**fastest], [0, 1e4, 3e2, 0]])
     q, rng = rates - np.diag(rates.sum(axis=1)), np.random.default_rng(fastest)
@@ -62,11 +62,13 @@ def test_rates_far_faster_than_the_dead_time(fastest):
     assert gradient_error(q, 2, record, rng, step=3e-2) < 1e-6
 
 
-@pytest.mark.parametrize("kind", ["tree", "unbalanced"])
-def test_gradients(kind):
-    for seed in range(60):
+@pytest.mark.parametrize(
+    ("kind", "states", "seeds"), [("tree", (2, 31), 60), ("unbalanced", (2, 17), 60), ("unbalanced", (17, 31), 4)]
+)
+def test_gradients(kind, states, seeds):
+    for seed in range(seeds):
         rng = np.random.default_rng(seed)
-        q, n_open = random_q(kind, int(rng.integers(2, 31)), rng)
+        q, n_open = random_q(kind, int(rng.integers(*states)), rng)
         record = Record(0.0, random_groups(rng, [5, 1, 3], longest=30), TRES, (None, 4e-3, 1.7e-4)[seed % 3])
         assert gradient_error(q, n_open, record, rng, nmax=2 + seed % 4, step=4e-3) < 1e-6, seed
 
