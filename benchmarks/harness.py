@@ -1,5 +1,6 @@
 """What the benchmarks share: where the inputs are, timers, and Markdown tables."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -16,6 +17,15 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 CASES = SHARED / "cases"
 BIN = Path(sys.executable).parent
+
+# A child's peak memory starts from its parent's, so the parent has to be small.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print([seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, status])
+"""
 
 
 class Process(NamedTuple):
@@ -37,15 +47,9 @@ def seconds(call: Callable[[], object], repeats: int = 5) -> float:
 
 def process(program: str, *args: object, cwd: Path | None = None, env: dict[str, str] | None = None) -> Process:
     """Run one of the environment's programs to its end, and say what it and its children cost."""
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [BIN / program, *map(str, args)], cwd=cwd, env=os.environ | (env or {}), stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    return Process(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, child.returncode
-    )
+    command = [sys.executable, "-S", "-c", _LAUNCHER, BIN / program, *map(str, args)]
+    report = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), stdout=subprocess.PIPE, check=True)
+    return Process(*json.loads(report.stdout))
 
 
 def scalcs_sample(name: str) -> Mechanism:
