@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from core.analysis.documents import numbers
 from core.figures.description import MODEL, OTHER
@@ -39,11 +40,13 @@ _SETTINGS = threading.Lock()  # matplotlib's are global
 def draw(title: str, panels: list[Json], columns: int, formats: Sequence[str]) -> dict[str, bytes]:
     with _SETTINGS, style.context(["default", STYLE]):
         figure = _figure(title, panels, min(columns, len(panels)))
+        # Laid out once, here. While a figure has a layout engine, each saving draws it twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         images = {}
         for format in formats:
             image = io.BytesIO()
             figure.savefig(image, format=format, metadata={"Date": None} if format == "svg" else None)
-            figure.set_layout_engine("none")
             images[format] = image.getvalue()
     return images
 

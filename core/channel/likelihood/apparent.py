@@ -83,18 +83,20 @@ class Sojourn:
         matrices, left_out = self._table.read(u)
         return matrices * np.exp(left_out)[:, None]
 
-    def _gauss(self, lo: Vector, hi: Vector, order: int) -> Matrix:
+    def _gauss(self, lo: Vector, hi: Vector) -> NDArray[np.float64]:
+        """The integrals of orders 0 and 1, over spans that each lie within a panel."""
         half = (hi - lo)[:, None] / 2
-        u = lo[:, None] + half * (_NODES + 1)
+        u, weights = lo[:, None] + half * (_NODES + 1), half * _WEIGHTS
         values = self._flat(u.ravel()).reshape(*u.shape, len(self._to_states))
-        return np.asarray(np.einsum("in,ine->ie", half * _WEIGHTS * (u + self._tres) ** order, values))
+        return np.asarray(np.einsum("oin,ine->oie", [weights, weights * (u + self._tres)], values))
 
     def _between(self, lo: ArrayLike, hi: ArrayLike, order: int) -> NDArray[np.float64]:
         """∫ tᵒʳᵈᵉʳ G(t) dt."""
-        bounds = np.array(np.broadcast_arrays(lo, hi), dtype=float)
-        u = np.maximum(bounds.reshape(2, -1) - self._tres, 0.0)
-        flat = self._asymptotic(*np.clip(u, self._table.edges[-1], 1e50), order)
-        flat += np.subtract(*np.split(self._exact_from(u.ravel(), order), 2))
+        bounds = np.empty((2, *np.broadcast(lo, hi).shape))
+        bounds[0], bounds[1] = lo, hi
+        u = (bounds.reshape(2, -1) - self._tres).clip(0.0, 1e50)
+        exact = self._exact_from(u, order)
+        flat = self._asymptotic(*np.maximum(u, self._table.edges[-1]), order) + (exact[0] - exact[1])
         return np.asarray(flat @ self._to_states).reshape(*bounds.shape[1:], *self._shape)
 
     def _asymptotic(self, start: Vector, end: Vector, order: int) -> Matrix:
@@ -107,16 +109,19 @@ class Sojourn:
             weights = weights * (start + self._tres) + timed
         return np.asarray((self._phase * np.exp(s * start) * weights).real @ self._table.matrices)
 
-    def _exact_from(self, u: Vector, order: int) -> Matrix:
-        """From each u to the end of the exact part, panel by panel."""
-        edges, flat = self._table.edges, np.zeros((u.size, len(self._to_states)))
-        if (short := np.flatnonzero(u < edges[-1])).size:
-            following = np.searchsorted(edges, u[short], side="right")
-            parts = self._gauss(
-                np.concatenate([u[short], edges]), np.concatenate([edges[following], edges[1:], edges[-1:]]), order
-            )
-            flat[short] = parts[: short.size] + np.cumsum(parts[short.size :][::-1], axis=0)[::-1][following]
-        return flat
+    def _exact_from(self, u: Matrix, order: int) -> NDArray[np.float64]:
+        """From each u to the end of the exact part."""
+        edges = self._table.edges
+        following = np.minimum(edges.searchsorted(u), edges.size - 1)
+        flat, within = self._from_edges[order, following], u < edges[following]
+        if within.any():
+            flat[within] += self._gauss(u[within], edges[following[within]])[order]
+        return np.asarray(flat)
+
+    @cached_property
+    def _from_edges(self) -> NDArray[np.float64]:
+        edges = self._table.edges
+        return self._gauss(edges, np.append(edges[1:], edges[-1]))[:, ::-1].cumsum(axis=1)[:, ::-1]
 
 
 @lru_cache(maxsize=64)
