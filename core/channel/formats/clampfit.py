@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from core.channel.formats.events import Events
+from core.channel.formats.events import UNUSABLE, Events
 from core.channel.formats.headings import unit_of
 from core.channel.formats.names import seconds_per_unit
 from core.channel.formats.sheet import Sheet
 from core.channel.formats.table import Table, is_number
 from core.channel.recording import Recording
 
-TRACE, LEVEL, START, END, DWELL = 0, 2, 4, 5, 8
+TRACE, LEVEL, STATE, START, END, DWELL = 0, 2, 3, 4, 5, 8
 COLUMNS = (TRACE, LEVEL, START, END, DWELL)
 
 
@@ -23,12 +23,18 @@ def read(sheet: Sheet, time_unit: str | None) -> Recording:
     stated = (unit_of(headings[indent + DWELL]) for headings in sheet.headers() if len(headings) > indent + DWELL)
     unit = seconds_per_unit(next(filter(None, stated), None), time_unit, "ms")
     body = _without_side_notes(sheet.body, indent + DWELL + 1)
-    traces, levels, starts, ends, dwells = body.numbers([indent + at for at in COLUMNS])
-    events = Events(dwells, levels, sweeps=traces, starts=starts, ends=ends, rows=body.lines)
+    columns = [indent + at for at in (*COLUMNS, STATE)]
+    traces, levels, starts, ends, dwells, flags = body.numbers(columns, converters={indent + STATE: _flag})
+    events = Events(dwells, levels, flags, sweeps=traces, starts=starts, ends=ends, rows=body.lines)
     recording = events.recording("clampfit", unit)
     astray = abs(ends - starts - dwells) > 0.15 + 1e-5 * abs(ends) + 0.01 * dwells
     events.refuse(astray, dwells, "the dwell time is {}, which is not the time from this event's start to its end")
     return recording
+
+
+def _flag(state: str) -> int:
+    """An event that was rejected or suppressed stays in the table, with R or S among the letters of its state."""
+    return UNUSABLE if "R" in state or "S" in state else 0
 
 
 def _without_side_notes(body: Table, width: int) -> Table:

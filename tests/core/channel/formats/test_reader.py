@@ -114,6 +114,13 @@ def test_workbook_with_two_records_is_refused():
         read_recording(files.workbook(first=TEXTS["clampfit"], second=TEXTS["clampfit"]))
 
 
+def test_events_rejected_or_suppressed_in_clampfit_are_unusable():
+    rows = files.clampfit_rows(STRETCHES[0]).splitlines(keepends=True)
+    for at, state in {2: "AB", 4: "R", 7: "SB", 9: ""}.items():
+        rows[at] = rows[at].replace(",A,", f",{state},")
+    assert np.flatnonzero(read("".join(rows)).unusable).tolist() == [4, 7]
+
+
 def test_side_tables_in_a_clampfit_sheet_are_not_events():
     header, first, second, *rest = TEXTS["clampfit"].splitlines()
     rows = [header, f"{first},,tau,1.5,2.5", f"{second},7", *rest, ",,,,,,,,,,,,mean,3.5"]
