@@ -153,9 +153,3 @@ class Apparent:
         self.shut.entry = self.open.entry @ self.open.whole
         if not np.all(np.isfinite(self.shut.entry)):
             raise ArithmeticError("the equilibrium vectors cannot be computed")
-
-    def chs_vectors(self, tcrit: float) -> tuple[Vector, Vector]:
-        """The start and end vectors, by state, of a group bounded by shut times longer than `tcrit`."""
-        tail = self.shut.integral(tcrit)
-        start = self.shut.entry @ tail
-        return start / start.sum(), tail.sum(axis=1)

@@ -1,6 +1,5 @@
 """One dead time spent in a class of states: who survives it, and the missed events that do not.
 
-
 Every transition between the classes passes through the gates of the class that has fewer, say m. So Q_AF = U_A L_F and
 Q_FA = U_F L_A, where U and L only select gates for that class, and are blocks of Q for the other. In a group's product
 an opening is then the m × m matrix N_A(t) = L_A exp(Q_AA τ) R_A(t − τ) U_A, however many states there are.

@@ -4,8 +4,8 @@ Every usable apparent opening lies in some group, so openings start from the equ
 the likelihood uses: the CHS start vector, summed over the places in a group, is φ again. A shut time lies in a group
 only if it is shorter than `tcrit` and the openings on both sides are usable. With U the integral of G_AF over usable
 openings, its density is therefore φ U G_FA(t) U 1. Pairs take the opening before a shut time and the one after it,
-which differ even for a reversible mechanism, since an apparent interval
-must start with a resolved sojourn but need not end with one.
+which differ even for a reversible mechanism, since an apparent interval must start with a resolved sojourn but need not
+end with one.
 """
 
 import numpy as np
