@@ -95,8 +95,8 @@ class Sojourn:
         bounds = np.empty((2, *np.broadcast(lo, hi).shape))
         bounds[0], bounds[1] = lo, hi
         u = (bounds.reshape(2, -1) - self._tres).clip(0.0, 1e50)
-        exact = self._exact_from(u, order)
-        flat = self._asymptotic(*np.maximum(u, self._table.edges[-1]), order) + (exact[0] - exact[1])
+        exact, (start, end) = self._exact_from(u, order), np.maximum(u, self._table.edges[-1])
+        flat = self._asymptotic(start, end, order) + (exact[0] - exact[1])
         return np.asarray(flat @ self._to_states).reshape(*bounds.shape[1:], *self._shape)
 
     def _asymptotic(self, start: Vector, end: Vector, order: int) -> Matrix:
