@@ -169,7 +169,7 @@ def on_the_page(path: Path, page: Page) -> Times:
     page.goto("/#/")
     for job in jobs:
         page.locator(f'input[name="{job}"]').check()
-    return times | {"compare": until_drawn(page, button("Compare"), "canvas")}
+    return times | {"compare": until_drawn(page, button("Compare"), "h1 ~ .stack table")}
 
 
 def rows(path: Path, given: Input, client: Client, page: Page) -> Iterator[list[object]]:
