@@ -7,7 +7,7 @@ RUN UV_PROJECT_ENVIRONMENT=/opt/openshut uv sync --frozen --no-dev --no-editable
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/openshut /opt/openshut
-RUN useradd --create-home --uid 1000 openshut && install -d -o openshut /cache
+RUN useradd --create-home --uid 1000 openshut && install -d -m 700 -o openshut /cache /files
 USER openshut
 WORKDIR /home/openshut
 ENV PATH=/opt/openshut/bin:$PATH NUMBA_CACHE_DIR=/cache/numba MPLCONFIGDIR=/cache/matplotlib

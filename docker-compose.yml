@@ -8,10 +8,12 @@ x-openshut: &openshut
   environment:
     OPENSHUT_DATABASE_URL: postgresql://openshut:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/openshut
     OPENSHUT_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
-    OPENSHUT_STORAGE_URL: s3://openshut
+    OPENSHUT_STORAGE_URL: ${OPENSHUT_STORAGE_URL:-file:///files}
     OPENSHUT_S3_ENDPOINT: http://storage:8333
     OPENSHUT_S3_ACCESS_KEY: openshut
     OPENSHUT_S3_SECRET_KEY: ${S3_SECRET_KEY:?set it in .env}
+  volumes:
+    - files:/files
   # Limits, and any other OPENSHUT_ setting.
   env_file:
     - path: openshut.env
@@ -54,7 +56,7 @@ services:
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }
-      storage: { condition: service_healthy }
+      storage: { condition: service_healthy, required: false }
 
   postgres:
     image: postgres:15
@@ -82,7 +84,9 @@ services:
       <<: *health
       test: [CMD, redis-cli, -e, -p, "6379", ping]
 
+  # S3, for those who ask for it. Unlike the folder, it acknowledges a write before that has reached the disk.
   storage:
+    profiles: [s3]
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
     logging: *logging
@@ -103,7 +107,7 @@ services:
       AWS_ACCESS_KEY_ID: openshut
       AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?set it in .env}
     volumes:
-      - files:/data
+      - objects:/data
     healthcheck:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
@@ -111,3 +115,4 @@ services:
 volumes:
   database:
   files:
+  objects:

@@ -60,14 +60,14 @@ class Servers:
             Path("/tmp/seaweedfs-{}-grpc-{}.sock".format(*port)).unlink(missing_ok=True)
 
     def new_environment(self) -> dict[str, str]:
-        """The settings of openshut's containers, with an empty database, queue and storage folder of their own."""
+        """The settings of openshut's containers, with an empty database, queue and S3 prefix of their own."""
         self.start()
         self._environments += 1
         name, queue = f"lab{self._environments}", str(self._environments % 16)
         self.run("postgres", "createdb", "-U", "openshut", name)
         self.run("redis", "redis-cli", "-e", "-p", str(self.ports[6379]), "-n", queue, "flushdb")
         environment = dict(self.services["api"]["environment"])
-        environment["OPENSHUT_STORAGE_URL"] += f"/{name}"
+        environment["OPENSHUT_STORAGE_URL"] = f"s3://openshut/{name}"
         for key, last in (("OPENSHUT_DATABASE_URL", name), ("OPENSHUT_BROKER_URL", queue)):
             environment[key] = f"{environment[key].rpartition('/')[0]}/{last}"
         return environment

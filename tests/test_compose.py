@@ -27,11 +27,20 @@ def config(missing_program):
 
 
 def test_only_the_api_is_published_and_everything_that_stays_up_has_a_health_check(config):
-    services = json.loads(config(PASSWORDS).stdout)["services"]
+    services = json.loads(config(PASSWORDS | {"COMPOSE_PROFILES": "s3"}).stdout)["services"]
     published = [(name, port["host_ip"]) for name, service in services.items() for port in service.get("ports", [])]
     assert published == [("api", "127.0.0.1")]
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["migrate"]
-    assert [name for name, service in sorted(services.items()) if "volumes" in service] == ["postgres", "storage"]
+    assert [name for name, service in services.items() if "volumes" not in service] == ["redis"]
+
+
+def test_files_go_to_one_shared_volume_unless_s3_is_asked_for(config):
+    services = json.loads(config(PASSWORDS).stdout)["services"]
+    assert "storage" not in services
+    for name in ("api", "worker", "migrate"):
+        (volume,) = services[name]["volumes"]
+        assert volume["source"] == "files"
+        assert services[name]["environment"]["OPENSHUT_STORAGE_URL"] == f"file://{volume['target']}"
 
 
 @pytest.mark.parametrize("missing", PASSWORDS)
@@ -40,11 +49,14 @@ def test_no_password_has_a_default(config, missing):
     assert (refused.returncode != 0, missing in refused.stderr) == (True, True)
 
 
-def test_the_files_own_commands_make_a_working_server(tmp_path, missing_program):
+@pytest.mark.parametrize("storage", ["folder", "s3"])
+def test_the_files_own_commands_make_a_working_server(storage, tmp_path, missing_program):
     if reason := missing_programs("lab"):
         missing_program(reason)
     servers = shared_servers()
     own = {"PATH": str(Path(sys.executable).parent), "HOME": str(tmp_path), "no_proxy": "*"}
+    if storage == "folder":
+        own["OPENSHUT_STORAGE_URL"] = f"file://{tmp_path}/files"
     environment = os.environ | servers.new_environment() | own
 
     def run(*command, check=True, **more):
