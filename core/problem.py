@@ -12,7 +12,7 @@ from core.channel.formats import read_recording
 from core.channel.grouping import make_record
 from core.channel.mechanism import Concentration, Mechanism
 from core.channel.record import Record
-from core.channel.recording import MAX_INTERVALS
+from core.channel.recording import MAX_INTERVALS, Recording
 from core.channel.sources import build_mechanism
 from core.errors import InputError
 from core.notes import notes_on
@@ -22,6 +22,8 @@ from core.types import Json
 from core.validation import suggestion
 
 __all__ = ["Problem", "build_problem", "load", "load_spec", "local_reader"]
+
+Recordings = dict[tuple[object, ...], Recording]
 
 
 @dataclass(frozen=True)
@@ -61,15 +63,18 @@ def load(path: str | os.PathLike[str]) -> Problem:
     return build_problem(load_spec(Path(path)), local_reader(Path(path)))
 
 
-def build_problem(spec: Spec, read: Reader) -> Problem:
-    """`read` gives the bytes of each file that `spec` names. Whatever is wrong with any of it is raised here."""
+def build_problem(spec: Spec, read: Reader, recordings: Recordings | None = None) -> Problem:
+    """`read` gives the bytes of each file that `spec` names. Whatever is wrong with any of it is raised here.
+
+    `recordings` keeps the files as they were read, for another specification that cuts them otherwise.
+    """
     if not spec.data:
         raise InputError("data", "is required: add a [[data]] section for each record")
     mechanism = build_mechanism(spec.mechanism, read)
     _check_priors(spec, mechanism)
     for i, data in enumerate(spec.data):
         _check_concentration(mechanism, data.conc, f"data[{i}]")
-    return Problem(spec, mechanism, tuple(_records(spec, read)))
+    return Problem(spec, mechanism, tuple(_records(spec, read, recordings)))
 
 
 def _check_priors(spec: Spec, mechanism: Mechanism) -> None:
@@ -93,21 +98,24 @@ def _check_concentration(mechanism: Mechanism, conc: Concentration, place: str) 
     raise InputError(f"{place}.conc", f"at {conc} M the channel {fate}. {cause}")
 
 
-def _records(spec: Spec, read: Reader) -> Iterator[Record]:
+def _records(spec: Spec, read: Reader, recordings: Recordings | None) -> Iterator[Record]:
     total = 0
     for i, data in enumerate(spec.data):
-        record = _record(data, read, f"data[{i}]")
+        record = _record(data, read, f"data[{i}]", {} if recordings is None else recordings)
         if (total := total + (record.n_raw or 0)) > MAX_INTERVALS:
             raise InputError(f"data[{i}]", f"brings the records to {total:,} intervals; the limit is {MAX_INTERVALS:,}")
         yield record
 
 
-def _record(data: DataSpec, read: Reader, place: str) -> Record:
-    content = read_named(read, data.record, f"{place}.record")
+def _record(data: DataSpec, read: Reader, place: str, recordings: Recordings) -> Record:
+    reading = data.model_dump(include={"format", "time_unit", "columns"})
+    source = (data.record, *reading.values())
+    content = b"" if source in recordings else read_named(read, data.record, f"{place}.record")
     try:
-        recording = read_recording(content, data.record, **data.model_dump(include={"format", "time_unit", "columns"}))
+        if source not in recordings:
+            recordings[source] = read_recording(content, data.record, **reading)
         keys = {"conc", "tres", "tcrit", "vectors", "max_open", "exclude"}
-        return make_record(recording, **data.model_dump(include=keys))
+        return make_record(recordings[source], **data.model_dump(include=keys))
     except InputError as error:
         if error.place.split("[")[0] in DataSpec.model_fields:
             raise InputError(f"{place}.{error.place}", error.reason) from None

@@ -133,7 +133,7 @@ def _notes(row: Json, candidate: Candidate) -> Iterator[str]:
     if evidence and candidate.converged and evidence["log_uniform"] and not evidence["log_uniform"]["reliable"]:
         yield 'The evidence under the log-uniform prior did not settle. Sample with prior = "loguniform".'
     if left_out and left_out["bad_groups"]:
-        yield f"Cross-validation failed its Pareto k test on {left_out['bad_groups']} groups that weigh too much."
+        yield f"Cross-validation failed its Pareto k test on groups that weigh too much ({left_out['bad_groups']})."
 
 
 def _joint_notes(rows: list[Json], ratios: list[Json]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from core.analysis.refit import refit
 from core.analysis.steps import Job
 from core.errors import InputError
 from core.inference.journal import Journal
-from core.problem import Problem, build_problem, load_spec, local_reader
+from core.problem import Problem, load_spec, local_reader
 from core.spec import parse_spec, section_json
 from core.types import Json, Mask, Matrix, Vector
 from core.validation import Number, Section, validated
@@ -77,7 +77,7 @@ class Sensitivity:
         ]
 
     def _problem(self, variant: Variant) -> Problem:
-        return build_problem(parse_spec(self.job.spec.to_json() | {"data": variant.data}), self.job.read)
+        return self.job.variant(parse_spec(self.job.spec.to_json() | {"data": variant.data}))
 
     def _refit(self, variant: Variant, _: int, journal: Journal) -> Vector | None:
         """The estimates, their standard errors, and the number of intervals."""

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from core.problem import Problem, build_problem
+from core.problem import Problem, Recordings, build_problem
 from core.spec import Spec
 from core.types import Json
 
@@ -86,3 +86,11 @@ class Job:
     @cached_property
     def problem(self) -> Problem:
         return build_problem(self.spec, self.read)
+
+    def variant(self, spec: Spec) -> Problem:
+        """The problem that another specification sets on this job's files, which are read once for all of them."""
+        return build_problem(spec, self.read, self._recordings)
+
+    @cached_property
+    def _recordings(self) -> Recordings:
+        return {}

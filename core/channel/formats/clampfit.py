@@ -1,5 +1,8 @@
 """Clampfit's table of events. Its header is often edited or missing, so the columns are known by position."""
 
+from functools import cache
+from itertools import repeat
+
 import numpy as np
 
 from core.channel.formats.events import UNUSABLE, Events
@@ -24,7 +27,7 @@ def read(sheet: Sheet, time_unit: str | None) -> Recording:
     unit = seconds_per_unit(next(filter(None, stated), None), time_unit, "ms")
     body = _without_side_notes(sheet.body, indent + DWELL + 1)
     columns = [indent + at for at in (*COLUMNS, STATE)]
-    traces, levels, starts, ends, dwells, flags = body.numbers(columns, converters={indent + STATE: _flag})
+    traces, levels, starts, ends, dwells, flags = body.numbers(columns, converters={indent + STATE: cache(_flag)})
     events = Events(dwells, levels, flags, sweeps=traces, starts=starts, ends=ends, rows=body.lines)
     recording = events.recording("clampfit", unit)
     astray = abs(ends - starts - dwells) > 0.15 + 1e-5 * abs(ends) + 0.01 * dwells
@@ -39,8 +42,10 @@ def _flag(state: str) -> int:
 
 def _without_side_notes(body: Table, width: int) -> Table:
     """Leave out the rows that hold something only to the right of the events."""
-    blank = (body.separator or " ") * width
-    return body if body.separator is None else body[np.array([not row.startswith(blank) for row in body.rows])]
+    if body.separator is None:
+        return body
+    aside = np.fromiter(map(str.startswith, body.rows, repeat(body.separator * width)), bool, len(body))
+    return body[~aside] if aside.any() else body
 
 
 def _is_event(cells: list[str]) -> bool:

@@ -47,7 +47,9 @@ def _lines(text: str) -> list[str]:
             "this is binary, and neither .scn nor .xlsx. A raw trace must be idealised first, and .xls saved as .xlsx"
         )
         raise InputError("", reason)
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("−", "-")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("−", "-")
     check_size(text.count("\n"), "lines")
     return text.split("\n")
 

@@ -20,7 +20,6 @@ EMPTY_CELLS = PADDING + '"'
 NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 HUNDREDS = re.compile(r"[+-]?\d{2,3}")
-SWAP_MARKS = str.maketrans(",.", ".,")
 SAMPLE_SIZE = 200
 #: People keep other things to the right of a table, so only its first cells are compared.
 LEADING_CELLS = 12
@@ -59,7 +58,7 @@ class Table:
 
     @classmethod
     def of(cls, lines: list[str]) -> "Table":
-        rows = [line.rstrip(PADDING) if line.lstrip(EMPTY_CELLS) else "" for line in lines]
+        rows = [line.rstrip(PADDING) if '"' not in line or line.lstrip(EMPTY_CELLS) else "" for line in lines]
         lengths = np.fromiter(map(len, rows), np.int64, len(rows))
         if lengths.max(initial=0) > LONGEST_ROW:
             raise InputError(
@@ -116,20 +115,20 @@ class Table:
         return [values[at] for at in columns]
 
     def _parse(self, columns: list[int], decimal_commas: bool, whole_rows: bool, converters: Converters) -> Matrix:
-        """Decimal commas and points change places, so that a point that marks thousands is refused, not misread."""
-        rows = "\n".join(self.rows).translate(SWAP_MARKS).split("\n") if decimal_commas else self.rows
+        """Beside decimal commas a point is spoiled, so that one that marks thousands is refused, not misread."""
         separator = "." if decimal_commas and self.separator == "," else self.separator
         load = partial(np.loadtxt, delimiter=separator, converters=converters, comments=None, quotechar='"', ndmin=2)
 
         def parse(part: list[str]) -> Matrix | None:
+            rows = (row.replace(".", "!").replace(",", ".") for row in part) if decimal_commas else part
             try:
-                values = load(part, usecols=None if whole_rows else columns)
+                values = load(rows, usecols=None if whole_rows else columns)
             except ValueError:
                 return None
             return values if values.shape == (len(part), len(columns)) else None
 
-        if (values := parse(rows)) is None:
-            index = _first_failure(rows, parse)
+        if (values := parse(self.rows)) is None:
+            index = _first_failure(self.rows, parse)
             raise InputError(self.place(index), self._fault(index, columns, converters, decimal_commas))
         return np.ascontiguousarray(values.T)
 
