@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from core.channel.likelihood.algebra import Arena, add, empty, zeros
+from core.channel.likelihood.algebra import Arena, add, empty, scaled, zeros
 from core.channel.likelihood.clock import (
     Clock,
     chebyshev_map,
@@ -19,7 +19,7 @@ from core.channel.likelihood.residues import Gated, expand, expand_back, resolve
 from core.channel.likelihood.roots import real_roots
 from core.channel.likelihood.series import Equation, Solution
 from core.channel.likelihood.stay import Side, Stay, stay_in, stay_in_back
-from core.channel.likelihood.tables import Table, TableAdjoint, degrees_needed
+from core.channel.likelihood.tables import Table, TableAdjoint, degrees_needed, drop_cancelled
 from core.compiled import routine, section
 
 
@@ -91,6 +91,10 @@ def _sojourn(
     roots = _roots(arena, gated.pencil, twin, balanced, _guess_roots(arena, origin, factors), spans)
     terms, matrices = expand(arena, gated, roots, longest, 3e-3 if balanced else 2e-2)
     series = sample(arena, exact, chebyshev_map(clock), gated.first.rows)
+    if spans > 2:  # each dead time subtracts once more. With the sign turned, the same terms add up to their size
+        start, q, probe, delayed = exact.equation
+        sizes = solve_delayed(arena, clock, spans, Equation(start, q, probe, scaled(arena, delayed, -1.0)))
+        drop_cancelled(series, sample(arena, sizes, chebyshev_map(clock), gated.first.rows), chebyshev_map(clock).rows)
     degrees = degrees_needed(arena, series, chebyshev_map(clock).rows)
     slowest = terms[0, 0] if terms.rows == 1 or terms[1, 2] == 0.0 else roots[0].real
     table = Table(series, degrees, panel_edges(arena, clock, spans), terms, matrices, slowest, not balanced)

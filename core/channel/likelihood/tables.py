@@ -74,6 +74,19 @@ def degrees_needed(arena: Arena, series: Grid, most: int) -> Grid:
     return degrees
 
 
+@routine
+def drop_cancelled(series: Grid, sizes: Grid, most: int) -> None:
+    """Make zero each panel by whose end the terms have cancelled to nine digits. An interval in one is a failure."""
+    for top in range(0, series.rows, most):
+        value, size = 0.0, 0.0
+        for n in range(top, top + most):
+            for e in range(series.cols):
+                value, size = value + series[n, e], size + sizes[n, e]
+        for n in range(top, top + most if value < 1e-9 * size else top):
+            for e in range(series.cols):
+                series[n, e] = 0.0
+
+
 @inline
 def _panel_rows(series: Grid, degrees: Grid, panel: int) -> Grid:
     return band(series, panel * (series.rows // degrees.cols), degrees[panel])

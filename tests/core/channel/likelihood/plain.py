@@ -124,3 +124,15 @@ def ln_likelihood(q, n_open, groups, tres, tcrit=None, nmax=3, digits=50):
             vector /= vector.sum()
         total += np.log(vector @ end)
     return total
+
+
+def two_state_ln_density(leave, back, tres, t):
+    """ln of an apparent opening's density. Each power of the delay in R's Laplace transform is inverted on its own."""
+    with mp.workdps(80):
+        a, b, tau, u = map(mp.mpf, (leave, back, tres, t - tres))
+        delay = -a * b * mp.exp(-b * tau)
+
+        def term(n):
+            return mp.invertlaplace(lambda s: (s + b) * delay**n / (s * (s + a + b)) ** (n + 1), u - n * tau)
+
+        return float(mp.log(mp.fsum(map(term, range(int(u / tau) + 1))) * a * mp.exp(-b * tau)))

@@ -99,3 +99,16 @@ def test_no_root_is_mistaken_where_states_are_weakly_coupled():
         record = Record(0.0, random_groups(rng, [5]), TRES)
         values = [ln_likelihood(q * (1 + change), n_open, record) for change in (0, 1e-15, 1e-14, 1e-13, 1e-12)]
         assert np.ptp(values) < 1e-7, seed
+
+
+@pytest.mark.parametrize("nmax", [6, 10])
+def test_a_late_exact_density_is_right_or_minus_infinity(nmax):
+    """The open state is so brief that the terms of the exact form cancel to ever more digits."""
+    leave, back, outcomes = 80 / TRES, 1e-3 / TRES, set()
+    q = np.array([[-leave, leave], [back, -back]])
+    for t in np.linspace(1.1, nmax - 0.1, 9):
+        value = ln_likelihood(q, 1, Record(0.0, [[t * TRES]], TRES), nmax)
+        outcomes.add(value > -np.inf)
+        if value > -np.inf:
+            assert value == pytest.approx(plain.two_state_ln_density(leave, back, TRES, t * TRES), abs=1e-6, rel=0)
+    assert outcomes == {True, False}
